@@ -148,15 +148,15 @@ class Bindings:
             return [d for d in self.definitions(name) if self.may_reach(d, source.path)]
         steps = [step for step in self._defines_and_undefs(name, source) if step.offset < offset]
         known = _tests_unchanged_since(source, offset, since=steps[0].offset if steps else 0)
-        live = [
+        in_force = [
             step.definition
             for index, step in enumerate(steps)
             if step.definition and may_stay_in_force(known + step.condition, steps[index + 1 :])
         ]
         # If a build may pass no step, what was defined before the file began may still hold.
         if may_stay_in_force(known, steps):
-            live += self._definitions_at_file_start(name, source, is_set_earlier=bool(steps))
-        return list(dict.fromkeys(live))
+            in_force += self._definitions_at_file_start(name, source, is_set_earlier=bool(steps))
+        return list(dict.fromkeys(in_force))
 
     def _definitions_at_file_start(
         self, name: str, source: Source, *, is_set_earlier: bool

@@ -120,7 +120,7 @@ class MacroIndex:
         for path in paths:
             yield from definitions_in(project.source(path)).values()
 
-    def derivation(self, name: str) -> Definition | None:
+    def where_build_derives(self, name: str) -> Definition | None:
         """Find where a build tool may work out this name, which no rename can follow."""
         exact, patterns = self._names_that_build_tools_derive
         return exact.get(name) or next((d for d in patterns if fnmatchcase(name, d.name)), None)

@@ -132,7 +132,7 @@ def ends_formatted_name(occurrence: Occurrence) -> bool:
     return before == placeholder and (is_python or occurrence.context is Context.STRING)
 
 
-def may_grow_into(stem: Occurrence, name: str) -> bool:
+def may_complete_to(stem: Occurrence, name: str) -> bool:
     """Whether the word `stem`, with what follows it, could build or match the longer `name`.
 
     In a script, `LIB_${x}_API` and `LIB_*_API` could both give LIB_CORE_API.

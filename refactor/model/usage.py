@@ -56,10 +56,11 @@ def macro_usage(
         source = project.source(path)
         tested.update(*map(source.names_tested_by, source.directives))
     names = {name for name in tested.union(definitions) if fnmatchcase(name, pattern)}
-    # A derived definition with a `*` is only a pattern, and no macro to list.
+    # A build tool may work out names that no file spells, as autoconf does HAVE_ZLIB_H. If part of
+    # one is not known, its definition is named like `HAVE_*`, which is no macro to list.
     usages = {name: Usage(name, definitions[name], {}) for name in sorted(names) if "*" not in name}
     for usage in usages.values():
-        if not usage.definitions and (derived := project.macros.derivation(usage.name)):
+        if not usage.definitions and (derived := project.macros.where_build_derives(usage.name)):
             usage.definitions.append(derived)
     searched = progress.track("Counting uses", paths)
     if len(names) > 1:

@@ -274,6 +274,10 @@ class Source:
         is_mid_ending = self.data.startswith(b"\r\n", offset - 1)
         return self.data.rfind(b"\r", start, offset - is_mid_ending) + 1 or start
 
+    def first_column(self, offset: int) -> int:
+        """Find where the text of the line at an offset starts: a byte order mark is not text."""
+        return max(self.line_start(offset), self.start_after_bom)
+
     def next_line(self, offset: int) -> int:
         """Find the start of the line after the one at an offset, or the end of the file."""
         if ending := LINE_END.search(self.data, offset, offset + _LONG_LINE):
@@ -291,7 +295,7 @@ class Source:
         """Make the edit that inserts whole lines, with the line ending of their neighbour."""
         lines = encode(text) + b"\n"
         # In mid-line, start a new line first. A file that has no last line ending still has none.
-        if offset > self.text_start and self.data[offset - 1] not in b"\r\n":
+        if offset > self.start_after_bom and self.data[offset - 1] not in b"\r\n":
             lines = b"\n" + (lines[:-1] if offset == len(self.data) else lines)
         return Edit(
             self.path, offset, offset, lines.replace(b"\n", newline_near(self.data, offset))
@@ -304,7 +308,7 @@ class Source:
         return next((start for start in starts if not self.directive_at(start)), len(self.data))
 
     @property
-    def text_start(self) -> int:
+    def start_after_bom(self) -> int:
         """The offset past the byte order mark, if the file has one."""
         return len(BOM) if self.data.startswith(BOM) else 0
 

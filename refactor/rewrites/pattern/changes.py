@@ -9,8 +9,8 @@ from refactor.plan import Finding, Severity
 from refactor.rewrites.pattern.code import CodeRewriter
 from refactor.rewrites.pattern.code_patterns import CodePattern
 from refactor.rewrites.pattern.conditions import ConditionRewriter
+from refactor.rewrites.pattern.match_filter import as_pattern, matches_in_own_text
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
-from refactor.rewrites.pattern.spared import as_pattern, matches_in_own_text
 from refactor.rewrites.pattern.term_patterns import TermPattern
 from refactor.syntax.languages import Language, may_be_cpp
 from refactor.syntax.preprocessor.tokens import encode

@@ -10,10 +10,10 @@ from refactor.plan import Attention, Claims, Edit, Finding, Place, Proof, Severi
 from refactor.rewrites.left import BY_HAND, Left
 from refactor.rewrites.pattern.arguments import check_arguments
 from refactor.rewrites.pattern.code_patterns import Category, CodePattern
+from refactor.rewrites.pattern.match_filter import MatchFilter
 from refactor.rewrites.pattern.matcher import Finder, Lookups
 from refactor.rewrites.pattern.matches import Match
 from refactor.rewrites.pattern.rewrite import Rewrite
-from refactor.rewrites.pattern.spared import Spared
 from refactor.rewrites.replacements.replacement import Part, Replacement, Written
 from refactor.rewrites.replacements.template_layout import fill, needs_space
 from refactor.rewrites.replacements.writer import Writer
@@ -27,7 +27,7 @@ class CodeRewriter:
         """Parse the rewrite's pattern, and start with no matches found."""
         self._project, self._pattern = project, CodePattern(rewrite)
         self._writer = Writer(project, allows_side_effects=allows_side_effects)
-        self._spared = Spared(project, self._pattern)
+        self._filter = MatchFilter(project, self._pattern)
         self._message = f"{rewrite.pattern} -> {rewrite.text}".replace("\n", " ")
         self._near_misses: list[Place] = []
         self._in_conditions: list[Place] = []
@@ -49,7 +49,7 @@ class CodeRewriter:
             for offset in finder.near_misses
             if not source.is_exempt(offset)
         )
-        matches = list(self._spared.to_rewrite(source, finder.matches, lookups))
+        matches = list(self._filter.to_rewrite(source, finder.matches, lookups))
         file = _FileRewriter(self._pattern, self._writer, source, matches)
         for match, written in file.rewritten(0, len(source.data)):
             yield self._finding_for_match(source, match, written)
@@ -84,8 +84,8 @@ class CodeRewriter:
         for places, message in (
             (self._near_misses, "left this: its tokens fit, but it does not read as the pattern"),
             (self._in_conditions, "left this in an #if, which could not read the new text"),
-            (self._spared.namesakes, "left this: the name stands for a member or a local here"),
-            (self._spared.in_helpers, "left this: the new text would come to call itself here"),
+            (self._filter.namesakes, "left this: the name stands for a member or a local here"),
+            (self._filter.in_helpers, "left this: the new text would come to call itself here"),
         ):
             if places:
                 first, *others = places
@@ -111,9 +111,9 @@ class CodeRewriter:
             attention=None if keeps_tokens else Attention.REWRITTEN,
             code=Code.REWRITTEN,
             claims=Claims(
-                needs=self._spared.needed,
+                needs=self._filter.new_project_names,
                 # `macros` are those that the new text uses and the pattern does not.
-                needs_no_self_check=not self._spared.macros and not has_new_comma,
+                needs_no_self_check=not self._filter.new_macros and not has_new_comma,
             ),
         )
 

@@ -361,7 +361,7 @@ class Finder:
             not self._last_fragment
             or not self._last_fragment.start <= offset < self._last_fragment.end
         ):
-            limits = range(source.text_start, len(source.data))
+            limits = range(source.start_after_bom, len(source.data))
             self._last_fragment = statement_around(
                 self._plain_without_directives, offset, limits, has_blocks=has_blocks
             )

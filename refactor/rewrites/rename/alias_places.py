@@ -95,7 +95,7 @@ def _moved_out_of_conditionals(read: Occurrence, offset: int) -> int:
     for conditional in conditionals_around(source, offset):
         start = conditional.branches[0].start
         if not any(start < barrier.start < offset for barrier in barriers):
-            return max(source.line_start(start), source.text_start)
+            return source.first_column(start)
     return offset
 
 
@@ -107,7 +107,7 @@ def _before_read(read: Occurrence) -> int:
         return line_before(source, item.start if item else read.start)
     if conditional := conditionals_by_directive(source).get(directive):
         directive = conditional.branches[0]
-    return max(source.line_start(directive.start), source.text_start)
+    return source.first_column(directive.start)
 
 
 def is_read_again(read: Occurrence) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from refactor.codes import Code
-from refactor.model.mentions import ends_formatted_name, may_grow_into
+from refactor.model.mentions import ends_formatted_name, may_complete_to
 from refactor.model.occurrences import Occurrence
 from refactor.model.pastes import (
     Paste,
@@ -128,16 +128,28 @@ def _words_that_may_become_old_names(
 
     by_kind: dict[str | None, list[Occurrence]] = defaultdict(list)
     for occurrence in found.project.macros.matching(needles, kind_of):
-        if _is_live(occurrence):
+        if not _is_file_name_exempt_or_history(occurrence):
             by_kind[kind_of(occurrence.name)].append(occurrence)
+    yield from _warn_of_bare_stems(found, by_kind["stem"], stems)
+    yield from _warn_of_formatted_tails(found, by_kind["tail"], tails)
+    yield from _warn_of_other_cases(found, by_kind["case"])
 
+
+def _warn_of_bare_stems(
+    found: Occurrences, words: list[Occurrence], names_by_stem: dict[str, list[str]]
+) -> Iterator[Finding]:
+    """Warn of the stems that may build an old name together with the text after them."""
     # A stem that is a macro is a name in its own right. Pastes get a warning of their own.
-    macros = {occurrence.name for occurrence in by_kind["stem"] if occurrence.is_definition}
+    macros = {occurrence.name for occurrence in words if occurrence.is_definition}
     examples = {
         stem: old
-        for stem in by_kind["stem"]
+        for stem in words
         if stem.name not in macros and not stem.is_pasted
-        if (old := next((old for old in stems[stem.name] if may_grow_into(stem, old)), None))
+        if (
+            old := next(
+                (old for old in names_by_stem[stem.name] if may_complete_to(stem, old)), None
+            )
+        )
     }
     if bare := list(examples):
         example = examples[bare[0]]
@@ -145,15 +157,26 @@ def _words_that_may_become_old_names(
         yield found.finding(
             Severity.WARNING, Code.MAY_BE_BUILT, message, "Change it by hand if it does.", bare
         )
-    if built := [occurrence for occurrence in by_kind["tail"] if ends_formatted_name(occurrence)]:
-        example = tails[built[0].name.removeprefix("s")]
+
+
+def _warn_of_formatted_tails(
+    found: Occurrences, words: list[Occurrence], name_by_tail: dict[str, str]
+) -> Iterator[Finding]:
+    """Warn of the strings such as `"%s_GPU"`, in which the end of an old name follows a hole."""
+    if built := list(filter(ends_formatted_name, words)):
+        # In `%s_GPU`, the word that was found is `s_GPU`.
+        example = name_by_tail[built[0].name.removeprefix("s")]
         message = f"this formatted string may build the old name {example}"
         yield found.finding(
             Severity.WARNING, Code.MAY_BE_BUILT, message, "Change it by hand if it does.", built
         )
+
+
+def _warn_of_other_cases(found: Occurrences, words: list[Occurrence]) -> Iterator[Finding]:
+    """Warn of words such as `lib_use_gpu` in the scripts that may put them in capitals."""
     if other_case := [
         other
-        for other in by_kind["case"]
+        for other in words
         if other.source.language is not Language.CPP
         and _may_upper_case(other.source)
         and other.context in (Context.SCRIPT, Context.STRING)
@@ -201,10 +224,10 @@ def _names_by_ending(names: dict[str, str]) -> dict[str, str]:
     }
 
 
-def _is_live(occurrence: Occurrence) -> bool:
-    """Whether an occurrence matters: it is no header's name, not exempt, and in no changelog."""
+def _is_file_name_exempt_or_history(occurrence: Occurrence) -> bool:
+    """Whether a word is in a header's name, on an exempt line, or in a changelog or patch."""
     # The language is tested first, since asking for the context would parse a Python file.
-    return not (
+    return (
         (occurrence.source.language is Language.CPP and occurrence.context is Context.FILE_NAME)
         or occurrence.source.is_exempt(occurrence.start)
         or is_changelog_or_patch(occurrence.path)

@@ -110,7 +110,7 @@ class ForeignNames:
         return (
             owners.is_offered_as_switch(occurrences)
             or owners.is_declared(self._project, occurrences)
-            or bool(self._project.macros.derivation(name))
+            or bool(self._project.macros.where_build_derives(name))
             or name in self._found.built_by_pastes
         )
 

@@ -93,7 +93,7 @@ def _why_new_name_may_be_undefined(
     ]
     if any(_is_independent_of_the_build(definition) for definition in definitions):
         return None  # that `#define` is renamed with its uses
-    if derivation := found.project.macros.derivation(old):
+    if derivation := found.project.macros.where_build_derives(old):
         return _why_derived_name_cannot_follow(found, old, derivation, definitions)
     if not definitions:
         return _why_outside_definition_cannot_follow(found, old, edited, platforms)
@@ -113,7 +113,7 @@ def _why_derived_name_cannot_follow(
     `derivation` is where the tool does so, and `definitions` are the old name's other ones.
     """
     new = found.renamed[old]
-    new_derivation = found.project.macros.derivation(new)
+    new_derivation = found.project.macros.where_build_derives(new)
     # A tool that derives `HAVE_*` gives the new name only if a build file has the word for its `*`.
     if new_derivation == derivation and _build_lacks_new_word(found, derivation.name, old):
         new_derivation = None
@@ -163,7 +163,11 @@ def _why_outside_definition_cannot_follow(
         return None  # it is no macro, and its declaration is renamed with its uses
     if old in found.defined_outside:
         return _ONLY_OLD_OUTSIDE
-    if found.staying_definitions(new) or found.project.macros.derivation(new) or new in platforms:
+    if (
+        found.staying_definitions(new)
+        or found.project.macros.where_build_derives(new)
+        or new in platforms
+    ):
         return None  # the new name has a definition already
     if old in platforms:
         # The `{}` stays in the message, to be filled with the macro's name when it is reported.
@@ -206,7 +210,7 @@ def _flipped_tests(
         return
     tests = [use for use in uses if use.role in (Role.TESTED, Role.UNDEFINED)]
     # If a build tool works out the old name, the definitions here are not all that it has.
-    if not tests or macros.derivation(old):
+    if not tests or macros.where_build_derives(old):
         return
     for test in tests:
         sees_new, sees_alias, sees_old = (

@@ -10,7 +10,7 @@ from refactor.model.cmake_names import (
 )
 from refactor.model.environment import environment_uses
 from refactor.model.expansions import only_stringified
-from refactor.model.mentions import may_grow_into
+from refactor.model.mentions import may_complete_to
 from refactor.model.occurrences import Occurrence
 from refactor.model.owners import is_declared, precedes_definition
 from refactor.model.project import Project
@@ -107,7 +107,7 @@ def _is_tied_to_another_name(found: Occurrences, word: str) -> bool:
     if any(is_name_in_code(found.project, found.of(name)) for name in longer):
         return True
     stems = (word[: index + 1] for index, letter in enumerate(word[:-1]) if letter == "_")
-    return any(may_grow_into(use, word) for stem in stems for use in found.of(stem))
+    return any(may_complete_to(use, word) for stem in stems for use in found.of(stem))
 
 
 def _leave_what_cmake_derives(found: Occurrences) -> None:

@@ -72,12 +72,14 @@ def is_only_for_other_tools(occurrences: Sequence[Occurrence]) -> bool:
     A key of Doxygen's or a secret of the CI is none of the code's concern. A build file or a
     generator may hand the name to a compiler, and a name that only docs have can do no harm.
     """
-    live = [other for other in occurrences if other.context not in (Context.PROSE, Context.COMMENT)]
-    return bool(live) and not any(
+    outside_prose = [
+        other for other in occurrences if other.context not in (Context.PROSE, Context.COMMENT)
+    ]
+    return bool(outside_prose) and not any(
         build_system_of(other.path)
         or other.source.language in (Language.CPP, Language.PYTHON)
         or may_be_generated_code(other)
         or is_filled_in_by_build(other)
         or other.source.data.startswith(b"(", other.end)  # a macro's call
-        for other in live
+        for other in outside_prose
     )

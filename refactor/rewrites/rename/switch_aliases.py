@@ -22,7 +22,7 @@ def reads_left_to_the_user(
     """
     tests = [read for read in edited if read.role is Role.TESTED]
     if not own_definitions:
-        is_set_by_the_build = found.defining(old) or found.project.macros.derivation(old)
+        is_set_by_the_build = found.defining(old) or found.project.macros.where_build_derives(old)
         if is_set_by_the_build:
             return [read for read in edited if read.role in (Role.TESTED, Role.EXPANDED)]
         return tests

@@ -54,21 +54,21 @@ class CodeEditor:
 
         May raise Unbalanced.
         """
-        source, splices, live = self._source, self._splices, self._unexempt_occurrences
+        source, splices, unexempt = self._source, self._splices, self._unexempt_occurrences
         has_directive = any(
-            occurrence.directive_keyword and occurrence.is_code for occurrence in live
+            occurrence.directive_keyword and occurrence.is_code for occurrence in unexempt
         )
         groups = conditionals(source.directives, MAX_NESTING) if has_directive else []
         remover = DefinitionRemover(source, splices, groups)
         kept = {name for name, macro in self._retired.items() if macro.keeps_definitions}
-        remover.keep([occurrence for occurrence in live if occurrence.name in kept])
-        remover.remove([occurrence for occurrence in live if occurrence.name not in kept])
-        if tests := [occurrence for occurrence in live if occurrence.role is Role.TESTED]:
+        remover.keep([occurrence for occurrence in unexempt if occurrence.name in kept])
+        remover.remove([occurrence for occurrence in unexempt if occurrence.name not in kept])
+        if tests := [occurrence for occurrence in unexempt if occurrence.role is Role.TESTED]:
             resolver = Resolver(self._project, self._retired, tests, splices, self._record_error)
             for conditional in groups:
                 if not splices.is_done(conditional.branches[0].start):
                     resolver.resolve(conditional)
-        uses = [occurrence for occurrence in live if not splices.is_done(occurrence.start)]
+        uses = [occurrence for occurrence in unexempt if not splices.is_done(occurrence.start)]
         for use in uses:
             try:
                 self._replace_use(use)

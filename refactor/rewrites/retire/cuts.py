@@ -31,7 +31,7 @@ def lines_of(source: Source, first: Directive, last: Directive | None = None) ->
 
     A comment before the `#` is left out, since it may have begun on an earlier line.
     """
-    start = max(source.line_start(first.start), source.text_start)
+    start = source.first_column(first.start)
     is_alone = not source.data[start : first.start].strip()
     return start if is_alone else first.start, source.next_line((last or first).end)
 
@@ -43,7 +43,7 @@ def own_lines(source: Source, first: int, last: int, *, is_exact: bool) -> tuple
     token. Inside a directive, the line must end in a backslash.
     """
     data, directive = source.data, source.directive_at(first)
-    start, end = max(source.line_start(first), source.text_start), source.next_line(last)
+    start, end = source.first_column(first), source.next_line(last)
     rest = re.fullmatch(rb"[ \t]*(?P<semicolon>;?)[ \t]*(?P<backslash>\\?)\s*", data[last:end])
     if data[start:first].strip() or not rest or bool(directive) != bool(rest["backslash"]):
         return None
@@ -68,7 +68,7 @@ def with_comment_above(source: Source, start: int, end: int, names: Iterable[str
     """
     above = start
     # Go up over comments that have their lines to themselves. A blank line or code ends that.
-    while above > source.text_start:
+    while above > source.start_after_bom:
         line = source.line_start(above - 1)
         code = above - len(source.data[line:above].lstrip())
         region = source.region_at(code)
@@ -80,7 +80,7 @@ def with_comment_above(source: Source, start: int, end: int, names: Iterable[str
             break
         if source.data[(line := source.line_start(region.start)) : region.start].strip():
             break
-        above = max(line, source.text_start)
+        above = max(line, source.start_after_bom)
     comment = source.data[above:start]
     following = source.data[end : source.next_line(end)].strip()
     if source.language is Language.CPP:
@@ -136,7 +136,7 @@ def with_blank_lines(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]
         start, end, inner = cut.start, cut.end, cut.text  # the blank lines between merged cuts
         above = start
         while (
-            above > source.text_start
+            above > source.start_after_bom
             and not data[(line := source.line_start(above - 1)) : above].strip()
         ):
             above = line
@@ -146,7 +146,7 @@ def with_blank_lines(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]
         preceding = data[max(0, above - 3) : above].rstrip()
         if not following or (following.startswith(b"}") and not _closes_namespace(following)):
             start, end, inner = above, below, b""  # last in the file or in a block
-        elif above <= source.text_start or (above < start and below > end):
+        elif above <= source.start_after_bom or (above < start and below > end):
             end, inner = below, b""  # first in the file, or with blank lines on both sides
         elif above == start and preceding.endswith(b"{") and _starts_a_body(source, start):
             end = below

@@ -11,7 +11,7 @@ from refactor.plan import Finding
 def find_indirect_uses(project: Project, names: Collection[str]) -> Iterator[Finding]:
     """Warn where a build tool derives a retired name, or `##` may build it."""
     for name in names:
-        derived = project.macros.derivation(name)
+        derived = project.macros.where_build_derives(name)
         # A pattern such as `HAVE_*` fits many names that the tool never makes.
         if derived and "*" not in derived.name and project.in_scope(derived.path):
             message = f"{derived.tool} derives {name} here, which now has no effect on the code"

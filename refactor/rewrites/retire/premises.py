@@ -222,8 +222,8 @@ def _is_undefined_for_a_test(
     if undef.role is not Role.UNDEFINED:
         return False
     source, known = undef.source, undef.source.condition_at(undef.start)
-    live = [other for other in every if not other.source.is_exempt(other.start)]
-    later = [other for other in live if other.path == undef.path and other.start > undef.start]
+    unexempt = [other for other in every if not other.source.is_exempt(other.start)]
+    later = [other for other in unexempt if other.path == undef.path and other.start > undef.start]
     definitions = [other.start for other in later if other.role is Role.DEFINED]
 
     def is_still_undefined(offset: int) -> bool:
@@ -241,7 +241,7 @@ def _is_undefined_for_a_test(
             and is_still_undefined(include.directive.start)
         ):
             read = {file.path for file in project.includes.reach(header)} - {source.path}
-            roles = {other.role for other in live if other.path in read}
+            roles = {other.role for other in unexempt if other.path in read}
             if Role.DEFINED in roles:
                 return False
             if Role.TESTED in roles:

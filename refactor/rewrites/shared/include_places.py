@@ -30,7 +30,7 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
     guard_definition = guard.definition if (guard := guard_of(source)) else None
     has_defined = False
     places: list[range] = []
-    start: int | None = source.text_start  # of the current stretch, or None between two
+    start: int | None = source.start_after_bom  # of the current stretch, or None between two
     packing = 0  # how many `#pragma pack`s are in force
     included = {include.directive: include for include in includes_in(source)}
     for directive in source.directives:

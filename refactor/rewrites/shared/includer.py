@@ -254,7 +254,7 @@ class Includer:
         # A directive above the code needs it, so it goes above that, or above the `#if` around it.
         opening = (d for d in source.directives if d.start <= self._needed_at)
         last = [d for d in opening if not source.condition_at(d.start)][-1:]
-        return line_before(source, last[0].start) if last else source.text_start
+        return line_before(source, last[0].start) if last else source.start_after_bom
 
     def _with_blank_line_if_first(self, lines: str, offset: int) -> str:
         """Add an empty line after the include `lines` at an offset, if they are the file's first.
@@ -286,7 +286,7 @@ def _first_place(source: Source) -> int:
     if first == ["module", ";"]:
         return source.next_line(source.first_token)
     start = start_of_code(source)
-    above = min(start, max(line_before(source, start), source.text_start))
+    above = min(start, max(line_before(source, start), source.start_after_bom))
     return start if re.search(rb"(?i)copyright|licen[sc]e", source.data[above:start]) else above
 
 

@@ -28,12 +28,12 @@ class Word(NamedTuple):
 
 def logical_line(source: Source, offset: int) -> Range:
     """Give the start and end of the line at an offset, with those that backslashes join to it."""
-    start = source.line_start(offset)
+    start = source.first_column(offset)
     while source.data.endswith((b"\\\n", b"\\\r\n"), 0, start):
-        start = source.line_start(start - 1)
+        start = source.first_column(start - 1)
     # Only a line break with no backslash before it, or the end of the file, fills the group.
     ending = next(match for match in _LINE_BREAK.finditer(source.data, offset) if match.lastindex)
-    return max(start, source.text_start), ending.start()
+    return start, ending.start()
 
 
 def words(data: bytes, start: int, end: int) -> Iterator[Word]:

@@ -81,9 +81,11 @@ def build_definitions(source: Source) -> list[BuildDefinition]:
     if system:
         found += (definition for read in system.readers for definition in read(source))
     # A script defines in its plain text or its strings, and a program only in its strings.
-    live = (d for d in found if source.context_at(d.start) in (Context.SCRIPT, Context.STRING))
+    outside_comments = (
+        d for d in found if source.context_at(d.start) in (Context.SCRIPT, Context.STRING)
+    )
     # Where the reader of flags and one of the build system's find the same, the latter is kept.
-    return sorted({(d.start, d.name): d for d in live}.values(), key=lambda d: d.start)
+    return sorted({(d.start, d.name): d for d in outside_comments}.values(), key=lambda d: d.start)
 
 
 def without_definition(source: Source, definition: BuildDefinition) -> Source | None:

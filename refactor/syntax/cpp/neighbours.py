@@ -35,7 +35,7 @@ def tokens_before(source: Source, offset: int) -> Iterator[Token]:
     Inside a directive they stop at its start. In code they skip all directives.
     """
     data, directive = source.data, source.directive_at(offset)
-    limit = body_start(source, directive) if directive else source.text_start
+    limit = body_start(source, directive) if directive else source.start_after_bom
     while offset > limit:
         if data[offset - 1] in _BLANK:
             offset -= 1

@@ -231,7 +231,7 @@ def line_before(source: Source, offset: int) -> int:
             line_is_empty = False
             if token.kind is not Kind.COMMENT:
                 start, is_code_line = token.end, True
-    return start or source.text_start
+    return start or source.start_after_bom
 
 
 @per_source
@@ -243,5 +243,6 @@ def start_of_code(source: Source) -> int:
     if plain := list(takewhile(lambda d: not source.condition_at(d.end), opening)):
         return source.next_line(plain[-1].end)
     return max(
-        source.line_start(opening[0].start if opening else source.first_token), source.text_start
+        source.line_start(opening[0].start if opening else source.first_token),
+        source.start_after_bom,
     )

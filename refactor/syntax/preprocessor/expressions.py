@@ -83,7 +83,7 @@ def parse_expression(tokens: Sequence[Token]) -> Expression | None:
     try:
         parser = _Parser(tokens)
         expression = parser.conditional()
-        return expression if not parser.sign() else None
+        return expression if not parser.peek() else None
     except (IndexError, ValueError, RecursionError):
         return None
 
@@ -107,14 +107,14 @@ class _Parser:
                 self._tokens.append(token)
         self._index = 0
 
-    def sign(self) -> str:
+    def peek(self) -> str:
         """Give the next token's text without taking it, with `and` as `&&` and so on."""
         text = self._tokens[self._index].text if self._index < len(self._tokens) else ""
         return _SPELLED_OUT.get(text, text)
 
     def _next_token(self, expected: str | None = None) -> Token:
         """Take the next token. Raise ValueError if a sign is `expected` and it is another."""
-        if expected and self.sign() != expected:
+        if expected and self.peek() != expected:
             raise ValueError(expected)
         self._index += 1
         return self._tokens[self._index - 1]
@@ -122,7 +122,7 @@ class _Parser:
     def conditional(self) -> Expression:
         """Parse a whole expression, with its `? :`."""
         test = self._parse_binary(_PRECEDENCE["||"])  # the operator that binds most loosely
-        if self.sign() != "?":
+        if self.peek() != "?":
             return test
         self._next_token()
         first = self.conditional()
@@ -133,7 +133,7 @@ class _Parser:
     def _parse_binary(self, level: int) -> Expression:
         """Parse operands that are joined by operators of at least this precedence."""
         left = self._parse_unary()
-        while _PRECEDENCE.get(sign := self.sign(), 0) >= level:
+        while _PRECEDENCE.get(sign := self.peek(), 0) >= level:
             self._next_token()
             right = self._parse_binary(_PRECEDENCE[sign] + 1)
             left = Expression(sign, (left, right), left.start, right.end)
@@ -141,7 +141,7 @@ class _Parser:
 
     def _parse_unary(self) -> Expression:
         """Parse one operand: a name, literal, call or `defined`, or what a sign or `(` starts."""
-        sign, token = self.sign(), self._next_token()
+        sign, token = self.peek(), self._next_token()
         if sign in ("!", "~", "-", "+"):
             operand = self._parse_unary()
             return Expression(sign, (operand,), token.start, operand.end)
@@ -149,7 +149,7 @@ class _Parser:
             inner = self.conditional()
             return Expression("()", (inner,), token.start, self._next_token(")").end)
         if sign == "defined":
-            is_enclosed = self.sign() == "(" and self._next_token()
+            is_enclosed = self.peek() == "(" and self._next_token()
             name = self._next_token()
             end = self._next_token(")").end if is_enclosed else name.end
             return Expression("defined", (), token.start, end, name.text)
@@ -159,7 +159,7 @@ class _Parser:
             return Expression("true", (), token.start, token.end, token.text)
         if token.kind is not Kind.WORD:
             raise ValueError(sign)
-        if self.sign() == "(" and (call := split_list(self._tokens, self._index)):
+        if self.peek() == "(" and (call := split_list(self._tokens, self._index)):
             _, past_call = call
             listed, self._index = self._tokens[self._index : past_call], past_call
             arguments = " ".join(part.text for part in listed)

@@ -53,7 +53,7 @@ class Evidence:
             word = match[0]
             old = word if word in producers else next(filter(word.startswith, stems), None)
             # No rename can follow a name that a build tool works out by itself.
-            if not old or (old == word and self._project.macros.derivation(word)):
+            if not old or (old == word and self._project.macros.where_build_derives(word)):
                 return word
             new = self._state.renames[old] + word.removeprefix(old)
             self._assumed[f"{noted_as} {new} for {word}, as {producers[old]} changes"] = None

@@ -44,4 +44,4 @@ def _place_for_directive(source: Source, offset: int) -> int:
             offset = region.end
         else:
             break
-    return max(offset, source.text_start)
+    return max(offset, source.start_after_bom)

@@ -149,7 +149,7 @@ class Probes:
             )
             edits[offset] = edits.get(offset, b"") + encode(text)
 
-        insert(source.text_start, [f"#line {self.of_file(file)}"])
+        insert(source.start_after_bom, [f"#line {self.of_file(file)}"])
         pending: list[tuple[int, int, list[str]]] = []  # offset, order at that offset, directives
         # At one offset, what belongs to the directive above comes first (0), then what belongs to
         # the one below (1). The tests of whether the build meets the rule's assumptions come last

@@ -65,7 +65,7 @@ class CastMender:
 
     def mend(self, errors: Sequence[CompileError]) -> tuple[list[Finding], dict[int, Finding]]:
         """Give the changes, and a warning for each error that is left, by its number."""
-        conversions: dict[TypePair, str] = {}
+        intermediate_types: dict[TypePair, str] = {}
         failures: dict[int, _Failure] = {}
         left: dict[int, Left] = {}
         for number, error in enumerate(errors):
@@ -73,11 +73,13 @@ class CastMender:
                 # This may also mend the error at its own line, and `_in_place` keeps those edits.
                 failure = self._functor_and_missing_pair(error)
                 if failure and not self._is_mended(failure):
-                    conversions[failure.pair] = self._step_between(failure.pair, failure.functor)
+                    intermediate_types[failure.pair] = self._type_to_convert_through(
+                        failure.pair, failure.functor
+                    )
                     failures[number] = failure
             except Left as reason:
                 left[number] = reason
-        findings = self._specialize_failed_functors(conversions, list(failures.values()))
+        findings = self._specialize_failed_functors(intermediate_types, list(failures.values()))
         changed = {f.place.path for f in findings if f.severity is Severity.CHANGE and f.place}
         for number, failure in failures.items():
             if failure.functor.source.path not in changed and failure.path not in changed:
@@ -94,14 +96,14 @@ class CastMender:
         return reason.warning(f'the error "{error.message}"{where}', Code.NOT_MENDED)
 
     def _specialize_failed_functors(
-        self, conversions: dict[TypePair, str], failures: list[_Failure]
+        self, intermediate_types: dict[TypePair, str], failures: list[_Failure]
     ) -> list[Finding]:
         """Specialize the functors that failed, for just the pairs of types that they failed on."""
         only = defaultdict(set)
         for failure in failures:
             only[failure.functor.name].add(failure.pair)
         rule = CastFunctor(
-            conversions,
+            intermediate_types,
             route_paths=(),
             aliases={},
             has_functions=True,  # a function template that only casts is a functor too
@@ -323,7 +325,7 @@ class CastMender:
             for found in specializations_of(functor, project, aliases={})
         )
 
-    def _step_between(self, pair: TypePair, functor: Functor) -> str:
+    def _type_to_convert_through(self, pair: TypePair, functor: Functor) -> str:
         """Pick the type to convert through. May raise Left."""
         try:
             return self._routes.intermediate_type(*pair)

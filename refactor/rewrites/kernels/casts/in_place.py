@@ -411,4 +411,4 @@ def _place_for_converter(sites: Sequence[CastSite]) -> int:
         is_seen_by_all = all(known >= {*source.condition_at(offset)} for known in conditions)
         if offset <= first and is_seen_by_all and not is_in_braces and not is_in_item:
             return offset
-    return source.text_start
+    return source.start_after_bom

@@ -13,7 +13,7 @@ TypePair = tuple[str, str]  # a source and a target
 class CastFunctor(NamedTuple):
     """A rule that specializes cast functors, and makes generic casts call them."""
 
-    conversions: dict[TypePair, str]  # each with the type to convert through
+    intermediate_types: dict[TypePair, str]  # each pair to convert, with the type to go through
     route_paths: tuple[str, ...]
     aliases: dict[str, str]
     has_functions: bool = False  # whether a function template that only casts counts as a functor

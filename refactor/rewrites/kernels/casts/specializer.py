@@ -55,8 +55,10 @@ class Specializer:
         rule = self._rule
         result = Specializations(missing=[], present=[], warnings=[], end=functor.item.end)
         # A rule that is made from a log has `only`: the pairs that failed, for each functor.
-        named = rule.conversions if rule.only is None else rule.only.get(functor.name, set())
-        pairs = [p for p in rule.conversions if p in named and all(map(self._is_known_type, p))]
+        named = rule.intermediate_types if rule.only is None else rule.only.get(functor.name, set())
+        pairs = [
+            p for p in rule.intermediate_types if p in named and all(map(self._is_known_type, p))
+        ]
         if len(functor.parameters) == 1 and rule.only is None:
             pairs = []  # only a log shows which of them reach a functor with a fixed type
         existing = list(specializations_of(functor, self._project, rule.aliases)) if pairs else []
@@ -112,7 +114,7 @@ class Specializer:
         """
         source, start = functor.source, functor.item.start
         selected = found.missing + found.present if with_selector else found.missing
-        table, conversions = self._routes.table, self._rule.conversions
+        table, intermediate_types = self._routes.table, self._rule.intermediate_types
         # Include the header of each type that the new text names.
         for name in (name for pair in selected for name in pair):
             if self._definitions(name):
@@ -127,7 +129,7 @@ class Specializer:
             # If the source type cannot reach `via` directly, it first goes to another type, by
             # preference one that the rule's other pairs convert through.
             conversion = self._routes.conversion(
-                *pair, via=conversions[pair], liked=list(conversions.values())
+                *pair, via=intermediate_types[pair], liked=list(intermediate_types.values())
             )
             text = functor.specialization(
                 fully_qualified(pair[0]), fully_qualified(pair[1]), conversion

@@ -20,7 +20,7 @@ from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, decode, enc
 
 _Arguments = Mapping[ArgumentPosition, Words]
 # What a definition may have and an explicit instantiation may not.
-_SPECIFIERS = {
+_STARTS_OF_SPECIFIERS = {
     *("inline", "static", "constexpr", "explicit", "virtual", "extern", "__forceinline"),
     *("__forceinline__", "__noinline__", "__launch_bounds__", "__attribute__", "["),
 }
@@ -190,7 +190,7 @@ def _result_type_edits(
 def _is_annotation(project: Project, token: Token) -> bool:
     """Whether a token before a result type is a specifier, `__device__` or its like, or a macro."""
     is_reserved = token.text.startswith("__") and token.text.endswith("__")
-    return is_reserved or token.text in _SPECIFIERS or project.may_be_macro(token.text)
+    return is_reserved or token.text in _STARTS_OF_SPECIFIERS or project.may_be_macro(token.text)
 
 
 def from_definition(
@@ -246,15 +246,16 @@ def _without_specifiers(project: Project, head: Tokens) -> Iterator[Token]:
     """Drop `inline`, `static`, attributes and macros for them, which no instantiation may have."""
 
     def words_in_bodies(name: str) -> Iterator[str]:
-        definitions = (d for d in project.bindings.definitions(name) if d.name == name)
+        definitions = project.bindings.definitions(name)
         return (word for definition in definitions for word in definition.value or ())
 
     def is_specifier(word: str) -> bool:
         reached = set(reachable_from([word], words_in_bodies))
         # An export macro must stay, though it may expand to an attribute.
         is_mark = '"default"' in reached or "dllexport" in reached
-        return not is_mark and not _SPECIFIERS.isdisjoint(reached)
+        return not is_mark and not _STARTS_OF_SPECIFIERS.isdisjoint(reached)
 
+    # A specifier starts with its word, or with the `[` of `[[nodiscard]]`. Its brackets go with it.
     depth, is_dropping = 0, False
     for token in head:
         if not depth and token.text != "(":

@@ -391,6 +391,7 @@ class _Copier:
     def _usual_conditions_of_old_and_new_type(self) -> tuple[Condition, Condition]:
         """The `#if`s that instantiations of the old type, and of the new one, usually stand in.
 
+        An `#if` counts if most instantiations of the type stand in it, and most others do not.
         Only the files that spell the new type are counted.
         """
         every = [entry for entries in self._in_files_with_new.values() for entry in entries]

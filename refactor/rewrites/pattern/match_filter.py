@@ -77,7 +77,7 @@ def _helpers_of(source: Source, functions: Sequence[range]) -> list[range]:
     return list(reachable_from(functions, callees))
 
 
-class Spared:
+class MatchFilter:
     """Picks out the matches of one pattern that must not be rewritten."""
 
     def __init__(self, project: Project, pattern: CodePattern) -> None:
@@ -100,13 +100,13 @@ class Spared:
         self.in_helpers: list[Place] = []
 
     @cached_property
-    def macros(self) -> list[str]:
+    def new_macros(self) -> list[str]:
         """The macros that the new text uses and the pattern does not."""
         return sorted(filter(self._project.bindings.is_macro, self._pattern.new_words))
 
     @cached_property
-    def needed(self) -> tuple[str, ...]:
-        """The project's own names that the text brings in."""
+    def new_project_names(self) -> tuple[str, ...]:
+        """The macros and declared names of the project that only the replacement text uses."""
         declarations = self._project.declarations
         declared = (
             name.text
@@ -114,12 +114,12 @@ class Spared:
             # The text has the name bare, or qualified by the namespace that declares it.
             if any(name.qualifier in (None, d.owner) for d in declarations.in_namespaces(name.text))
         )
-        return tuple(sorted({*self.macros, *declared}))
+        return tuple(sorted({*self.new_macros, *declared}))
 
     @cached_property
     def _files_with_new_names(self) -> set[str]:
-        """The files whose code has a name that the text brings in."""
-        names, project = self._pattern.new_words.difference(self.macros), self._project
+        """The files whose code has a name that only the replacement text uses."""
+        names, project = self._pattern.new_words.difference(self.new_macros), self._project
         return {o.path for o in project.macros.occurrences(names, project.code_paths) if o.is_code}
 
     @cached_property
@@ -128,7 +128,7 @@ class Spared:
         definitions = self._project.bindings.definitions
         return set(
             reachable_from(
-                self.macros, lambda n: (w for d in definitions(n) for w in d.value or ())
+                self.new_macros, lambda n: (w for d in definitions(n) for w in d.value or ())
             )
         )
 
@@ -157,7 +157,7 @@ class Spared:
         already_rewritten = set(self._inside_earlier_results(source, matches, lookups))
         for match in matches:
             directive = source.directive_at(match.start)
-            macro = source.macro_of(directive) if directive and self.macros else None
+            macro = source.macro_of(directive) if directive and self.new_macros else None
             # A macro that the new text uses must not come to use that text itself.
             if match in already_rewritten or (
                 macro and macro.name.text in self._words_of_new_macros
