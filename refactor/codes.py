@@ -31,12 +31,12 @@ class Remedy(NamedTuple):
     name: str = ""  # the macro to give to the option
 
 
-class Code(Enum):
+class FindingCode(Enum):
     """The kind of a finding, with the action that mends it."""
 
     action: Action | None
 
-    def __new__(cls, spelling: str, action: Action | None = None) -> "Code":
+    def __new__(cls, spelling: str, action: Action | None = None) -> "FindingCode":
         """Make a member whose value is only its `spelling`. `action` is the remedy for it."""
         code = object.__new__(cls)
         code._value_, code.action = spelling, action

@@ -10,7 +10,7 @@ from functools import cached_property
 from io import BytesIO
 from typing import NamedTuple
 
-from refactor.codes import Code, Remedy
+from refactor.codes import FindingCode, Remedy
 
 FORMATTER = "clang-format"
 # What a report says of a log's failures, before verification and after.
@@ -134,7 +134,7 @@ class Finding(NamedTuple):
     attention: Attention | None = None
     renames: tuple[str, str] | None = None
     rule: str = ""
-    code: Code = Code.OTHER
+    code: FindingCode = FindingCode.OTHER
     subject: str = ""  # the macro that the remedy is for
     claims: Claims = Claims()
 

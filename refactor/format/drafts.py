@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.format.alignment import realigned
 from refactor.format.clang_format import ClangFormat, FormatterFailed, ignore_file, style_file
 from refactor.format.excerpts import Excerpt, StatementMap
@@ -103,7 +103,7 @@ def _failure_warning(failures: Sequence[Place]) -> Finding:
         advice,
         tuple(others),
         rule=FORMATTER,
-        code=Code.NOT_FORMATTED,
+        code=FindingCode.NOT_FORMATTED,
     )
 
 

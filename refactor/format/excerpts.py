@@ -131,9 +131,9 @@ class StatementMap:
     def _omittable_runs(self, kept: set[int]) -> Iterator[tuple[int, int]]:
         """Yield each run of pieces that an excerpt can leave out, as a start and a stop index.
 
-        A piece is about one statement of the file, and the first is always kept. A run has no
-        `kept` piece, stays inside its block, and ends at the depth where it began. It cannot start
-        inside parentheses or at a label, which is what `may_start` says.
+        A piece is about one statement of the file. The first and the last are always in `kept`, so
+        each scan ends. A run has no kept piece, stays inside its block, and ends at the depth where
+        it began. It cannot start inside parentheses or at a label, which is what `may_start` says.
         """
         pieces, first = self._pieces, 1
         while first < len(pieces):

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 from functools import cache
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
 from refactor.run.migration import Migration
 from refactor.syntax.regions import Context
 
-_REMOVALS = (Code.CONDITIONAL_RESOLVED, Code.DEFINITION_REMOVED)
+_REMOVALS = (FindingCode.CONDITIONAL_RESOLVED, FindingCode.DEFINITION_REMOVED)
 _CONDITIONAL = re.compile(rb"#\s*(?:if|el|endif)")
 
 
@@ -76,7 +76,7 @@ class BranchLines:
                     advice,
                     tuple(lost),
                     rule="upstream",
-                    code=Code.BRANCH_LINES_REMOVED,
+                    code=FindingCode.BRANCH_LINES_REMOVED,
                 )
 
     def _own_line_numbers(self, place: Place) -> list[int]:
@@ -136,7 +136,7 @@ class BranchLines:
                     place,
                     advice,
                     rule="upstream",
-                    code=Code.LOST_UPSTREAM,
+                    code=FindingCode.LOST_UPSTREAM,
                 )
 
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.errors import UserError
 from refactor.files.git_tree import GitTree
 from refactor.history.branch_lines import BranchLines
@@ -143,7 +143,9 @@ def _refuse_idle_rules(settings: Settings, flags: Flags, base: Migration, upstre
         owner = "--rules" if flags.rules else f"the settings of {upstream}"
         raise UserError(f"no rule from {owner} renames anything here", _HOW_TO_NAME_RULES)
     unmatched = [
-        warning for warning in base.plan.having(Severity.WARNING) if warning.code is Code.NO_MATCH
+        warning
+        for warning in base.plan.having(Severity.WARNING)
+        if warning.code is FindingCode.NO_MATCH
     ]
     if unmatched and (flags.rename or flags.rewrite or flags.rules):
         cause = f"{unmatched[0].message} in the branch or its merge base"

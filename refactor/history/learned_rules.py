@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import tomlkit
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.errors import UserError
 from refactor.files.git_tree import GitTree
 from refactor.history.comparison import CommitDiff
@@ -77,7 +77,9 @@ def learn(revision: str, folder: Path) -> Learned:
             return text, plan_migration(settings, files=comparison.files_before)
 
         text, migration = tried(())
-        merges = {found.subject for found in migration.findings if found.code is Code.COLLISION}
+        merges = {
+            found.subject for found in migration.findings if found.code is FindingCode.COLLISION
+        }
         if merges:  # the commit did make these names one
             text, migration = tried(merges)
         errors = migration.plan.having(Severity.ERROR)

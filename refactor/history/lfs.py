@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.files.base import Overlay
 from refactor.history.rule_names import RuleNames
 from refactor.model.project import Project
@@ -35,5 +35,10 @@ def old_names_in_lfs(
         else:
             continue
         yield Finding(
-            Severity.WARNING, message, place, _ADVICE, rule="upstream", code=Code.OUT_OF_REACH
+            Severity.WARNING,
+            message,
+            place,
+            _ADVICE,
+            rule="upstream",
+            code=FindingCode.OUT_OF_REACH,
         )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.files.git_tree import GitTree
 from refactor.history.repository import Repository
 from refactor.history.verbs import Fork
@@ -88,7 +88,7 @@ def inlined_otherwise(
     """
     uses = defaultdict(list)
     for change in base.findings:
-        if change.code is Code.USE_REPLACED and change.place and change.subject in names:
+        if change.code is FindingCode.USE_REPLACED and change.place and change.subject in names:
             uses[change.subject].append(change.place)
     for name, known in Project(base.texts).macros.definitions(uses).items():
         touching = _commits_touching_definition(repository, root, fork, name)
@@ -98,7 +98,7 @@ def inlined_otherwise(
             message = f"upstream has another text for {name} here than the branch gets"
             advice = f"If it changed {name} as it inlined it, correct the branch's uses."
             warning = Finding(
-                Severity.WARNING, message, uses[name][0], advice, code=Code.OTHER_VALUE
+                Severity.WARNING, message, uses[name][0], advice, code=FindingCode.OTHER_VALUE
             )
             yield warning._replace(rule="upstream")
 
@@ -140,5 +140,7 @@ def new_collisions(base: Migration, tip: Migration, upstream: Project) -> Iterat
             if other := next((o for o in others if o.value != ours.value), None):
                 message = f"{old} becomes {other.name}, which upstream defines in {other.path}"
                 advice = "Give the branch's macro another name."
-                warning = branch.warning(Code.NAME_IN_USE, ours.path, ours.start, message, advice)
+                warning = branch.warning(
+                    FindingCode.NAME_IN_USE, ours.path, ours.start, message, advice
+                )
                 yield warning._replace(rule="upstream")

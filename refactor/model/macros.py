@@ -114,7 +114,7 @@ class MacroIndex:
         }
 
     def all_definitions(self, among: Iterable[str] | None = None) -> Iterator[Definition]:
-        """Yield every definition of a macro, in all files or only `among` some."""
+        """Yield the definitions of all macros, in all files or only `among` some."""
         project = self._project
         paths = project.paths if among is None else list(among)
         for path in paths:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.snapshot import Snapshot
 from refactor.plan import Draft, Finding, Severity, edits_by_path
 
@@ -116,13 +116,17 @@ class Project(Snapshot):
             found for other in self._outside_projects for found in other.bindings.definitions(name)
         ]
 
-    def warning(self, code: Code, path: str, offset: int, message: str, advice: str) -> Finding:
+    def warning(
+        self, code: FindingCode, path: str, offset: int, message: str, advice: str
+    ) -> Finding:
         return Finding(Severity.WARNING, message, self.place(path, offset), advice, code=code)
 
     def obstruction(self, path: str, offset: int) -> Finding:
         """Make the warning that a file cannot be edited, as it is under merge."""
         message = f"left {path} alone: {self.obstacle(path)}"
-        return self.warning(Code.UNMERGED, path, offset, message, "Resolve them and run again.")
+        return self.warning(
+            FindingCode.UNMERGED, path, offset, message, "Resolve them and run again."
+        )
 
 
 def per_project(

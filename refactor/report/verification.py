@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.plan import Finding, Place, Severity
 from refactor.report.paths import shown
 from refactor.report.terminal import Paint, count
@@ -229,10 +229,10 @@ def verification_findings(verification: Verification, root: Path) -> Iterator[Fi
             "\n".join(lines),
             next(iter(places), None),
             rule="verify",
-            code=Code.VERIFICATION_FAILED,
+            code=FindingCode.VERIFICATION_FAILED,
         )
     yield from (
-        Finding(Severity.ERROR, message, rule="verify", code=Code.VERIFICATION_FAILED)
+        Finding(Severity.ERROR, message, rule="verify", code=FindingCode.VERIFICATION_FAILED)
         for message in messages
     )
     if verification.found_no_fault and not verification.passed:
@@ -253,7 +253,7 @@ def _unproved_findings(verification: Verification, root: Path) -> Iterator[Findi
         if file.is_relative_to(root):
             place = Place.of_line(file.relative_to(root).as_posix(), max(line, 1))
         message = f"not proved: {cause}"
-        yield Finding(Severity.ERROR, message, place, rule="verify", code=Code.NOT_PROVED)
+        yield Finding(Severity.ERROR, message, place, rule="verify", code=FindingCode.NOT_PROVED)
 
 
 def verification_json(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.plan import Finding, Place, Severity
 
 BY_HAND = "Change it by hand, or exempt it."
@@ -18,7 +18,7 @@ class Left(Exception):
         self,
         cause: str,
         advice: str = BY_HAND,
-        code: Code | None = None,
+        code: FindingCode | None = None,
         places: Sequence[Place] = (),
     ) -> None:
         """`cause` and `advice` are shown to the user, with any other `places` that bear on it."""
@@ -36,7 +36,7 @@ class Left(Exception):
         reason.path, reason.offset = path, offset
         return reason
 
-    def warning(self, subject: str, code: Code) -> Finding:
+    def warning(self, subject: str, code: FindingCode) -> Finding:
         """Make the warning that `subject` is left, with this cause and its advice."""
         first = self.places[0] if self.places else None
         message = f"left {subject}: {self}"

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.errors import likeliest_spelling
 from refactor.model.expansions import definitions_lookup
 from refactor.model.project import Project
@@ -40,7 +40,9 @@ def added_includes(
             )
         else:
             message = "this includes a changed fragment, and was not given its new header"
-            yield project.warning(Code.HEADER_NOT_INCLUDED, path, offset, message, "Widen PATH.")
+            yield project.warning(
+                FindingCode.HEADER_NOT_INCLUDED, path, offset, message, "Widen PATH."
+            )
     if includers:
         for header in headers:
             yield from _warn_if_not_found(project, header)
@@ -68,7 +70,7 @@ def _warn_if_not_found(project: Project, header: str) -> Iterator[Finding]:
     if similar:
         advice = f"Did you mean {project.by_file_name[similar][0]}? {advice}"
     message = f"included {name}, which is not among the project's files"
-    yield Finding(Severity.WARNING, message, None, advice, code=Code.HEADER_NOT_INCLUDED)
+    yield Finding(Severity.WARNING, message, None, advice, code=FindingCode.HEADER_NOT_INCLUDED)
 
 
 def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list[Finding]:
@@ -123,7 +125,7 @@ def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[
             first,
             advice,
             tuple(others),
-            code=Code.HEADER_NOT_INCLUDED,
+            code=FindingCode.HEADER_NOT_INCLUDED,
             subject=header,  # what the remedy passes to `--add-include`
         )
 
@@ -180,7 +182,7 @@ def _is_visible_at(project: Project, name: str, source: Source, offset: int) -> 
 
 def _names_brought_in(finding: Finding, text: str) -> Sequence[str]:
     """List the names that a change's new text uses, and that the file must therefore see."""
-    if finding.code is not Code.USE_REPLACED or not text:
+    if finding.code is not FindingCode.USE_REPLACED or not text:
         return finding.claims.needs
     from refactor.rewrites.replacements.names import looked_up  # tree-sitter is slow to load
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.files.disk import Disk
 from refactor.model.project import Project
 from refactor.model.texts import Texts
@@ -20,7 +20,7 @@ def holders_of_old_names(settings: Settings, plan: Plan) -> dict[str, str]:
         old for old, new in plan.renames.items() if old != new
     }  # a later rule may rename it back
     for finding in plan.having(Severity.CHANGE):
-        if finding.code is Code.DEFINITION_REMOVED:
+        if finding.code is FindingCode.DEFINITION_REMOVED:
             names.add(finding.subject)
     if not names:
         return {}
@@ -40,5 +40,5 @@ def newcomers(settings: Settings, plan: Plan, earlier: Collection[str]) -> Itera
                 Place.of_line(path),
                 "Run again, so that this file changes too.",
                 rule="files",
-                code=Code.OUT_OF_REACH,
+                code=FindingCode.OUT_OF_REACH,
             )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.model.texts import Texts
 from refactor.plan import Draft, Finding, OverlapError, Place, Plan, Severity, edits_by_path
@@ -52,7 +52,7 @@ def _faults_of_files(project: Project) -> Iterator[Finding]:
     """Report the files that could not be searched, and each `pdrefactor: off` with no `on`."""
     for gap in project.texts.unsearched():
         message, place = f"did not search {gap.path}: {gap.reason}", Place.of_line(gap.path)
-        yield Finding(Severity.WARNING, message, place, gap.advice, code=Code.NOT_SEARCHED)
+        yield Finding(Severity.WARNING, message, place, gap.advice, code=FindingCode.NOT_SEARCHED)
     for source in project.sources_with_markers:
         if source.unclosed_off is not None and project.in_scope(source.path):
             yield Finding(
@@ -60,7 +60,7 @@ def _faults_of_files(project: Project) -> Iterator[Finding]:
                 "this `pdrefactor: off` is never closed",
                 project.place(source.path, source.unclosed_off),
                 "End it with `pdrefactor: on`, on the last line if need be.",
-                code=Code.UNCLOSED_EXEMPTION,
+                code=FindingCode.UNCLOSED_EXEMPTION,
             )
 
 
@@ -106,7 +106,7 @@ def _add_edits(plan: Plan, project: Project, rule: str, findings: list[Finding])
                 advice,
                 (other,),
                 rule=rule,
-                code=Code.EDITS_OVERLAP,
+                code=FindingCode.EDITS_OVERLAP,
             )
         )
         return

@@ -11,7 +11,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.errors import UserError
 from refactor.model.includes import includes_in
 from refactor.model.snapshot import Snapshot
@@ -43,7 +43,9 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
         message = f"cannot save these rules: the next run would change {', '.join(again)} again"
         advice = "Run this once, without --save."
         plan.findings.append(
-            Finding(Severity.ERROR, message, advice=advice, code=Code.CANNOT_SAVE, rule=_RULE)
+            Finding(
+                Severity.ERROR, message, advice=advice, code=FindingCode.CANNOT_SAVE, rule=_RULE
+            )
         )
         return
     old = settings.file.read_bytes() if settings.file else b""
@@ -83,7 +85,7 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
         "record the command line's rules",
         place,
         edits=(edit,),
-        code=Code.RULES_SAVED,
+        code=FindingCode.RULES_SAVED,
     )
     plan.findings.append(change._replace(group=_RULE, attention=Attention.INSERTED, rule=_RULE))
 

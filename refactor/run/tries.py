@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.plan import MENDED, NOT_COMPILED, ONLY_COMPILED, Plan
 from refactor.rewrites import KINDS
 from refactor.settings.project import Settings
@@ -37,6 +37,6 @@ def say_what_is_mended(plan: Plan, verification: "Verification") -> None:
     is_in_doubt = verification.has_unconfirmed_mends or verification.link_doubts
     verdict = ONLY_COMPILED if is_in_doubt else MENDED
     for number, finding in enumerate(plan.findings):
-        if finding.code is Code.LOG_READ:
+        if finding.code is FindingCode.LOG_READ:
             message = finding.message.replace(NOT_COMPILED, verdict)
             plan.findings[number] = finding._replace(message=message)

@@ -274,7 +274,7 @@ class Source:
         is_mid_ending = self.data.startswith(b"\r\n", offset - 1)
         return self.data.rfind(b"\r", start, offset - is_mid_ending) + 1 or start
 
-    def first_column(self, offset: int) -> int:
+    def line_start_after_bom(self, offset: int) -> int:
         """Find where the text of the line at an offset starts: a byte order mark is not text."""
         return max(self.line_start(offset), self.start_after_bom)
 

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.model.texts import Texts
 from refactor.plan import Draft, Plan, chained_renames
@@ -55,7 +55,7 @@ class Change:
         )
         # Whether an `#if` test was rewritten. A trial then sets the macros of the new test only,
         # so it may take another branch before the change.
-        self.has_new_tests = any(f.code is Code.TEST_REWRITTEN for f in plan.findings)
+        self.has_new_tests = any(f.code is FindingCode.TEST_REWRITTEN for f in plan.findings)
         # The macros whose uses are replaced with their expansions.
         self.replaced = {
             m.name
@@ -66,7 +66,7 @@ class Change:
             dict.fromkeys(m for finding in plan.findings for m in finding.claims.mends)
         )
         # Whether every edit comes from a rule that read a failed build's log.
-        log_rules = {f.rule for f in plan.findings if f.code is Code.LOG_READ}
+        log_rules = {f.rule for f in plan.findings if f.code is FindingCode.LOG_READ}
         self.only_mends_a_log = all(f.rule in log_rules for f in plan.findings if f.edits)
         self.drafts_in = cache(self._find_drafts)
         # State 0 has no drafts and no renames.

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.errors import UserError
 from refactor.files.scratch import scratch_folder
 from refactor.plan import Finding, Place, Severity
@@ -175,7 +175,7 @@ class Verifier:
         result = self._verify_in_scratch(recorded, change, runner, scratch, within)
         message = f"used {DATABASE} as it is, since {cause}"
         advice = "Configure it again yourself."
-        warning = Finding(Severity.WARNING, message, None, advice, code=Code.STALE_BUILD)
+        warning = Finding(Severity.WARNING, message, None, advice, code=FindingCode.STALE_BUILD)
         return result._replace(warnings=(*result.warnings, warning))
 
     def _units_to_check(
@@ -220,7 +220,7 @@ class Verifier:
                 faulty[0],
                 advice,
                 tuple(faulty[1:]),
-                code=Code.NOT_VERIFIED,
+                code=FindingCode.NOT_VERIFIED,
             )
 
 
@@ -269,7 +269,7 @@ def _other_build_warnings(build: Build, differences: Sequence[str]) -> Iterator[
         more = f", and {len(differences) - 1:,} more" if len(differences) > 1 else ""
         message = f"scratch is not configured as {build.folder} is: {differences[0]}{more}"
         advice = "Configure that folder again, or set the environment that it was configured in."
-        yield Finding(Severity.WARNING, message, None, advice, code=Code.OTHER_BUILD)
+        yield Finding(Severity.WARNING, message, None, advice, code=FindingCode.OTHER_BUILD)
 
 
 def _failure_summary(failure: ConfigureFailed) -> str:
@@ -290,4 +290,4 @@ def _stale_option_warnings(build: Build, configured: Configured) -> Iterator[Fin
             f"cache holds an old option: {names}"
         )
         advice = "Configure it again with the new name, or in an empty folder."
-        yield Finding(Severity.WARNING, message, None, advice, code=Code.STALE_BUILD)
+        yield Finding(Severity.WARNING, message, None, advice, code=FindingCode.STALE_BUILD)

@@ -7,6 +7,7 @@ from tests.history.support import RENAME, commit, forked
 from tests.support import on_a_terminal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "delay", "shown"),
     [

@@ -115,6 +115,7 @@ def assert_nothing_is_lost(history, before, expected):
     assert state(project) == before or head(project, "HEAD^{tree}") == expected
 
 
+@pytest.mark.slow
 @needs_posix
 @pytest.mark.parametrize("verb", ["rebase", "merge"])
 @pytest.mark.parametrize("seed", SEEDS)
@@ -133,6 +134,7 @@ def test_a_carried_branch_is_what_git_gives(project, tmp_path, request, seed, ve
     assert_nothing_is_lost(history, before, expected)
 
 
+@pytest.mark.slow
 @needs_posix
 @pytest.mark.parametrize("verb", ["rebase", "merge"])
 @pytest.mark.parametrize("seed", SEEDS)

@@ -4,7 +4,7 @@ from importlib.resources import files
 import jsonschema
 import pytest
 
-from refactor.codes import Action, Code
+from refactor.codes import Action, FindingCode
 from refactor.platforms import IS_WINDOWS
 from tests.support import CHECKOUT, FAMILY, needs_posix
 
@@ -92,7 +92,7 @@ def test_a_finding_has_a_code_and_a_remedy(project):
 
 def test_the_manual_lists_every_code_and_action():
     page = (CHECKOUT / "docs/output.md").read_text()
-    assert [word.value for word in (*Code, *Action) if f"`{word.value}`" not in page] == []
+    assert [word.value for word in (*FindingCode, *Action) if f"`{word.value}`" not in page] == []
 
 
 def test_sarif_folds_changes_that_github_would_refuse(project):

@@ -57,6 +57,7 @@ def test_regions_and_directives_are_in_order(data):
     assert all(macro.name.end <= macro.directive.end for macro in macros)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("third", seeds(3, quick=1))
 @settings(seeded, max_examples=50)
 @given(st.data(), st.floats(0, 1), st.integers(0, 80), SOUP)

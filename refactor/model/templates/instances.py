@@ -126,7 +126,10 @@ def _deducing_parameters(entry: Entry) -> dict[tuple[int, int], Words]:
 
 
 def with_backends(instances: Iterable[Instance]) -> list[Instance]:
-    """Name each instance's backend, where its template has several."""
+    """Copy the instances with their `backend` field filled in, such as "CPU" or "GPU".
+
+    A backend shows only in how the instances of one template differ, so each is taken in turn.
+    """
     by_template: dict[str, list[Instance]] = defaultdict(list)
     for instance in instances:
         by_template[instance.template].append(instance)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.cmake_names import copied_headers
 from refactor.model.guards import Guard, guard_of, partial_guard_of, pragma_once_of
 from refactor.model.includes import includes_in, is_c_library_header, is_system_header
@@ -44,7 +44,7 @@ def find_changes(project: Project, rule: Guards) -> Iterator[Finding]:
             message = "left this header's guard: definitions or code stand outside it"
             advice = "Change it by hand, or exempt it."
             yield project.warning(
-                Code.GUARD_LEFT, source.path, guard.opening.start, message, advice
+                FindingCode.GUARD_LEFT, source.path, guard.opening.start, message, advice
             )
 
 
@@ -102,7 +102,12 @@ class _Restyler:
                 message = f"left this header's guard: {reason}"
                 place, related = self._place_of_guard(source.path), tuple(reason.places)
                 yield Finding(
-                    Severity.WARNING, message, place, reason.advice, related, code=Code.GUARD_LEFT
+                    Severity.WARNING,
+                    message,
+                    place,
+                    reason.advice,
+                    related,
+                    code=FindingCode.GUARD_LEFT,
                 )
         yield from self._shared_guard_errors(changing)
         yield from self._new_name_errors(changing)
@@ -126,7 +131,7 @@ class _Restyler:
                 self._place_of_guard(path),
                 edits=tuple(its_edits),
                 group=path,
-                code=Code.GUARD_CHANGED,
+                code=FindingCode.GUARD_CHANGED,
                 claims=Claims(needs_no_self_check=True),
             )
 
@@ -218,7 +223,11 @@ class _Restyler:
                     message = f"{first} and {second} share the guard {name}, and code relies on it"
                     advice = "Exclude both, or give them guards of their own by hand."
                     yield self._error(
-                        Code.GUARD_SHARED, message, advice, first, [self._place_of_guard(second)]
+                        FindingCode.GUARD_SHARED,
+                        message,
+                        advice,
+                        first,
+                        [self._place_of_guard(second)],
                     )
                     break
 
@@ -247,11 +256,13 @@ class _Restyler:
             uses = [use for use in self._other_uses[name] if use.is_code or use.is_definition]
             if not name.isidentifier():
                 message = f"the guard of {path} would be '{name}', which is no identifier"
-                yield self._error(Code.BAD_NAME, message, "Give the style a prefix.", path, [])
+                yield self._error(
+                    FindingCode.BAD_NAME, message, "Give the style a prefix.", path, []
+                )
             elif rival != path:
                 message = f"{rival} and {path} would share the guard {name}"
                 yield self._error(
-                    Code.GUARD_SHARED, message, advice, path, [self._place_of_guard(rival)]
+                    FindingCode.GUARD_SHARED, message, advice, path, [self._place_of_guard(rival)]
                 )
             elif (
                 name in self._owned_outside
@@ -263,7 +274,7 @@ class _Restyler:
             ):
                 message = f"the guard of {path} would be {name}, which is in use already"
                 yield self._error(
-                    Code.GUARD_SHARED, message, advice, path, self._places_of_uses(uses)
+                    FindingCode.GUARD_SHARED, message, advice, path, self._places_of_uses(uses)
                 )
 
     @cached_property
@@ -272,7 +283,7 @@ class _Restyler:
         return edits.usual_endif(_headers(self._project, self._project.paths))
 
     def _error(
-        self, code: Code, message: str, advice: str, path: str, related: Sequence[Place]
+        self, code: FindingCode, message: str, advice: str, path: str, related: Sequence[Place]
     ) -> Finding:
         return Finding(
             Severity.ERROR, message, self._place_of_guard(path), advice, tuple(related), code=code

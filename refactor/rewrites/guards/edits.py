@@ -74,7 +74,7 @@ def as_guard(source: Source, pragma: Directive, name: str, ending: str) -> Itera
         end = operands(source.data, pragma)[-1].end
         yield _edit(source, pragma.start, end, decode(opening.rstrip()))
     else:
-        start = source.first_column(top)
+        start = source.line_start_after_bom(top)
         # If a comment shares the line, the guard opens after it.
         start = start if not source.data[start:top].strip() else top
         yield _edit(source, start, start, decode(opening))
@@ -101,7 +101,7 @@ def usual_endif(headers: Iterable[Source]) -> str:
 
 def edit_deleting_line(source: Source, directive: Directive) -> Edit:
     """Give the edit that deletes a directive with its line. A comment on the line stays."""
-    start = source.first_column(directive.start)
+    start = source.line_start_after_bom(directive.start)
     end = operands(source.data, directive)[-1].end
     if source.data[start : directive.start].strip() or source.data[end : directive.end].strip():
         # The line has a comment, so only the directive and the blanks after it go.

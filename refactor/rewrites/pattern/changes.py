@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.errors import UserError
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
@@ -48,7 +48,7 @@ def find_changes(
         # If the code has the new text's longest word, an earlier run may have rewritten everything.
         is_done = any(project.search([Rewrite(rewrite.text, "").needle], project.cpp_scope))
         severity = Severity.WARNING if project.is_whole and not is_done else Severity.NOTE
-        yield Finding(severity, f"{rewrite.pattern} matches nothing", code=Code.NO_MATCH)
+        yield Finding(severity, f"{rewrite.pattern} matches nothing", code=FindingCode.NO_MATCH)
 
 
 def changes_own_text(rewrite: Rewrite) -> bool:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.plan import Attention, Claims, Edit, Finding, Place, Proof, Severity, splice
 from refactor.rewrites.left import BY_HAND, Left
@@ -43,7 +43,9 @@ class CodeRewriter:
         self.has_matched |= bool(finder.matches or finder.unparsed)
         for offset in (offset for offset in finder.unparsed if not source.is_exempt(offset)):
             message = "left this: its tokens fit the pattern, but the code around it does not parse"
-            yield project.warning(Code.UNKNOWN_CONTEXT, source.path, offset, message, BY_HAND)
+            yield project.warning(
+                FindingCode.UNKNOWN_CONTEXT, source.path, offset, message, BY_HAND
+            )
         self._near_misses += (
             project.place(source.path, offset, label=self._pattern.elements[0].text)
             for offset in finder.near_misses
@@ -58,7 +60,10 @@ class CodeRewriter:
             if directive and directive.keyword != "define":  # it is in an `#if`
                 self._in_conditions.append(project.place(source.path, match.start))
             else:
-                code, message = reason.code or Code.NOT_REWRITTEN, f"left this match: {reason}"
+                code, message = (
+                    reason.code or FindingCode.NOT_REWRITTEN,
+                    f"left this match: {reason}",
+                )
                 yield project.warning(code, source.path, match.start, message, reason.advice)
 
     def _name_lookups(self, source: Source) -> Lookups:
@@ -90,7 +95,12 @@ class CodeRewriter:
             if places:
                 first, *others = places
                 yield Finding(
-                    Severity.NOTE, message, first, BY_HAND, tuple(others), code=Code.NOT_REWRITTEN
+                    Severity.NOTE,
+                    message,
+                    first,
+                    BY_HAND,
+                    tuple(others),
+                    code=FindingCode.NOT_REWRITTEN,
                 )
 
     def _finding_for_match(self, source: Source, match: Match, written: Written) -> Finding:
@@ -109,7 +119,7 @@ class CodeRewriter:
             edits=(Edit(source.path, start, end, text, proof),),
             group=f"{source.path}:{start}",
             attention=None if keeps_tokens else Attention.REWRITTEN,
-            code=Code.REWRITTEN,
+            code=FindingCode.REWRITTEN,
             claims=Claims(
                 needs=self._filter.new_project_names,
                 # `macros` are those that the new text uses and the pattern does not.

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.definitions import Definition
 from refactor.model.expansions import expansions_of
 from refactor.model.macro_ranges import range_of
@@ -49,7 +49,9 @@ class ConditionRewriter:
         except Unbalanced as fault:
             place = self._project.place(source.path, fault.directive.start)
             message = f"cannot follow the conditionals: {fault}"
-            yield Finding(Severity.ERROR, message, place, "Mend the file.", code=Code.UNBALANCED)
+            yield Finding(
+                Severity.ERROR, message, place, "Mend the file.", code=FindingCode.UNBALANCED
+            )
             return
         for conditional in groups:
             changes = [
@@ -86,7 +88,11 @@ class ConditionRewriter:
         if not tree:
             message = "left this condition: it only parses once it is expanded"
             yield self._project.warning(
-                Code.UNKNOWN_CONTEXT, source.path, branch.start, message, "Change it by hand."
+                FindingCode.UNKNOWN_CONTEXT,
+                source.path,
+                branch.start,
+                message,
+                "Change it by hand.",
             )
             return
         rewriter = TermRewriter(data, tree, self._pattern)
@@ -112,7 +118,11 @@ class ConditionRewriter:
                 f"left this condition: {min(undone)} is undefined above, and the new test is not"
             )
             yield self._project.warning(
-                Code.NOT_REWRITTEN, source.path, branch.start, message, "Change both by hand."
+                FindingCode.NOT_REWRITTEN,
+                source.path,
+                branch.start,
+                message,
+                "Change both by hand.",
             )
             return
         # Note what is tested now, and in place of what, for the warnings that `doubts` gives.
@@ -142,7 +152,7 @@ class ConditionRewriter:
                 edits=(Edit(source.path, start, end, text, Proof.SAME_TOKENS),),
                 group=f"{source.path}:{conditional.end.start}",
                 attention=Attention.REWRITTEN,
-                code=Code.TEST_REWRITTEN,
+                code=FindingCode.TEST_REWRITTEN,
                 claims=Claims(needs=tuple(sorted(new - old)), needs_no_self_check=True),
             )
 
@@ -199,7 +209,7 @@ class ConditionRewriter:
                 if how := _how_it_differs(project, definition, operator, was_defined_test):
                     message, advice = f"{name} is defined {how}", "Change this definition too."
                     yield project.warning(
-                        Code.TEST_FLIPS, definition.path, definition.start, message, advice
+                        FindingCode.TEST_FLIPS, definition.path, definition.start, message, advice
                     )
 
     def _undefined_successors(self) -> Iterator[Finding]:
@@ -215,7 +225,7 @@ class ConditionRewriter:
         for old, (first, *_) in project.macros.definitions(lost).items():
             message = f"{old} is defined here, but the tests now ask for {successors[old]}"
             advice = "Define that too. If a header from outside does, name its folder with -I."
-            yield project.warning(Code.NOT_DEFINED, first.path, first.start, message, advice)
+            yield project.warning(FindingCode.NOT_DEFINED, first.path, first.start, message, advice)
 
 
 def _how_it_differs(

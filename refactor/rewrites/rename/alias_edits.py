@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Attention, Finding, Proof, Severity
 from refactor.rewrites.rename.occurrences import Occurrences
@@ -77,7 +77,7 @@ def _warn_if_build_omits(
     for path, ends in islice(project.locate(filter(is_header, includers), build_files), 1):
         message = f"the build names headers one by one, but not {header}, which holds their aliases"
         advice = "Install it with them."
-        yield project.warning(Code.NO_ALIAS, path, ends[0] - 1, message, advice)
+        yield project.warning(FindingCode.NO_ALIAS, path, ends[0] - 1, message, advice)
 
 
 def _finding_for_insertions(
@@ -97,7 +97,7 @@ def _finding_for_insertions(
         attention=Attention.INSERTED,
         # The renamed names that it serves. `find_changes` puts them in one group.
         group=" ".join(insertion.stem or insertion.occurrence.name for insertion in insertions),
-        code=Code.ALIAS_ADDED,
+        code=FindingCode.ALIAS_ADDED,
     )
 
 

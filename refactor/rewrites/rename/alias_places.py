@@ -95,7 +95,7 @@ def _moved_out_of_conditionals(read: Occurrence, offset: int) -> int:
     for conditional in conditionals_around(source, offset):
         start = conditional.branches[0].start
         if not any(start < barrier.start < offset for barrier in barriers):
-            return source.first_column(start)
+            return source.line_start_after_bom(start)
     return offset
 
 
@@ -107,7 +107,7 @@ def _before_read(read: Occurrence) -> int:
         return line_before(source, item.start if item else read.start)
     if conditional := conditionals_by_directive(source).get(directive):
         directive = conditional.branches[0]
-    return source.first_column(directive.start)
+    return source.line_start_after_bom(directive.start)
 
 
 def is_read_again(read: Occurrence) -> bool:

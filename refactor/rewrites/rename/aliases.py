@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.declared_names import declares_its_name, is_at_namespace_scope
 from refactor.model.definitions import Definer, Definition
 from refactor.model.guards import is_guard_of_code
@@ -72,11 +72,11 @@ def find_aliases(found: Occurrences) -> Iterator[Finding]:
             "or another macro takes over"
         )
         advice = "Define the old name by hand where it is still needed."
-        yield found.finding(Severity.WARNING, Code.NO_ALIAS, message, advice, lacking)
+        yield found.finding(Severity.WARNING, FindingCode.NO_ALIAS, message, advice, lacking)
     if silent:
         why = "a warning for GCC could break a use, or end up in a string"
         message = f"only Clang will warn about {name_list(silent)}: {why}"
-        yield found.finding(Severity.NOTE, Code.QUIET_ALIAS, message, "", silent)
+        yield found.finding(Severity.NOTE, FindingCode.QUIET_ALIAS, message, "", silent)
 
 
 def is_aliased(found: Occurrences, old: str) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.mentions import ends_formatted_name, may_complete_to
 from refactor.model.occurrences import Occurrence
 from refactor.model.pastes import (
@@ -59,7 +59,7 @@ def _warnings_about_pastes(found: Occurrences, names: dict[str, str]) -> Iterato
         message = f"this paste may build the old name {first.label}"
         advice = "Change the paste by hand, or rename the whole family. --verify can tell."
         yield Finding(
-            Severity.WARNING, message, first, advice, tuple(others), code=Code.MAY_BE_BUILT
+            Severity.WARNING, message, first, advice, tuple(others), code=FindingCode.MAY_BE_BUILT
         )
 
 
@@ -155,7 +155,11 @@ def _warn_of_bare_stems(
         example = examples[bare[0]]
         message = f"the bare stem {name_list(bare)} may build or match the old name {example}"
         yield found.finding(
-            Severity.WARNING, Code.MAY_BE_BUILT, message, "Change it by hand if it does.", bare
+            Severity.WARNING,
+            FindingCode.MAY_BE_BUILT,
+            message,
+            "Change it by hand if it does.",
+            bare,
         )
 
 
@@ -168,7 +172,11 @@ def _warn_of_formatted_tails(
         example = name_by_tail[built[0].name.removeprefix("s")]
         message = f"this formatted string may build the old name {example}"
         yield found.finding(
-            Severity.WARNING, Code.MAY_BE_BUILT, message, "Change it by hand if it does.", built
+            Severity.WARNING,
+            FindingCode.MAY_BE_BUILT,
+            message,
+            "Change it by hand if it does.",
+            built,
         )
 
 
@@ -186,7 +194,7 @@ def _warn_of_other_cases(found: Occurrences, words: list[Occurrence]) -> Iterato
             "upper-case"
         )
         advice = "Add a --rename if it should follow."
-        yield found.finding(Severity.WARNING, Code.MAY_BE_BUILT, message, advice, other_case)
+        yield found.finding(Severity.WARNING, FindingCode.MAY_BE_BUILT, message, advice, other_case)
 
 
 @per_source

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from itertools import groupby, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence, Role
 from refactor.plan import Attention, Claims, Edit, Finding, Proof, Severity, splice
 from refactor.rewrites.left import Left
@@ -212,7 +212,7 @@ class _Editor:
         The old name is going, so a call that stayed would break the build.
         """
         message = f"cannot reshape this call of {occurrence.name}: {reason}"
-        code = reason.code or Code.NOT_RESHAPED
+        code = reason.code or FindingCode.NOT_RESHAPED
         self.problems.append(
             self.found.finding(Severity.ERROR, code, message, reason.advice, [occurrence])
         )
@@ -225,7 +225,7 @@ class _Editor:
         advice = "Change it by hand, or exempt it with a `pdrefactor: ignore` comment."
         self.problems.append(
             self.found.finding(
-                Severity.ERROR, Code.CALL_DOES_NOT_FIT, message, advice, [occurrence]
+                Severity.ERROR, FindingCode.CALL_DOES_NOT_FIT, message, advice, [occurrence]
             )
         )
 
@@ -245,7 +245,7 @@ class _Editor:
             attention=attention,
             renames=(old, new),
             claims=Claims(merges=self._shares_new_name(old)),
-            code=Code.RENAMED,
+            code=FindingCode.RENAMED,
         )
 
 
@@ -307,7 +307,7 @@ def find_changes(found: Occurrences) -> Iterator[Finding]:
         occurrences.sort(key=lambda occurrence: (occurrence.path, occurrence.start))
         yield found.finding(
             Severity.WARNING,
-            Code.NOT_RESHAPED,
+            FindingCode.NOT_RESHAPED,
             message.format(name_list(occurrences)),
             advice,
             occurrences,

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, combinations, product
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.mentions import cmake_variable, is_filled_in_by_build
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.bridges import forwards_to
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.rename.unrelated_macros import private_files
+from refactor.rewrites.rename.unrelated_macros import files_with_a_macro_of_their_own
 from refactor.syntax.preprocessor.directives import Macro
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.regions import Context
@@ -39,7 +39,7 @@ def _unusable_name(found: Occurrences, old: str, new: str) -> Finding:
     message = f"{old} would become '{new}', which is {fault}"
     advice = f"Choose another name, as in --rename {old}=ANOTHER_NAME."
     # Two places, with definitions first, are enough to show which name is meant.
-    return found.finding(Severity.ERROR, Code.BAD_NAME, message, advice, occurrences[:2])
+    return found.finding(Severity.ERROR, FindingCode.BAD_NAME, message, advice, occurrences[:2])
 
 
 def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Finding]:
@@ -71,7 +71,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
                 found.place(holder),
                 f"Delete this definition of {new}, then run again.",
                 (found.place(owners[0], f"{old} is defined here"),),
-                code=Code.SELF_DEFINITION,
+                code=FindingCode.SELF_DEFINITION,
             )
             return
     # A name that only forwards to the old one is no second macro, until the old one's definition
@@ -102,7 +102,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
                 f"Give one another name (--rename {other.name}=ANOTHER_NAME), "
                 f"or accept the merge (--allow-collision {new}).",
                 (found.place(other, f"{other.name} is defined here"),),
-                code=Code.COLLISION,
+                code=FindingCode.COLLISION,
                 subject=new,
             )
             return
@@ -117,7 +117,7 @@ def _without_unselected_private_ones(
 ) -> list[Occurrence]:
     """Drop the definitions that are private to a file outside PATH, as those keep their name."""
     outside = [other for other in definitions if not found.project.in_scope(other.path)]
-    private = private_files(found, old) if outside else set()
+    private = files_with_a_macro_of_their_own(found, old) if outside else set()
     return [other for other in definitions if other not in outside or other.path not in private]
 
 
@@ -141,9 +141,9 @@ def _captured_uses(
         )
         advice = f"If that is meant, pass --allow-collision {uses[0].name}."
         # The subject is the name that the remedy passes to `--allow-collision`.
-        yield found.finding(Severity.WARNING, Code.NAME_IN_USE, message, advice, uses)._replace(
-            subject=uses[0].name
-        )
+        yield found.finding(
+            Severity.WARNING, FindingCode.NAME_IN_USE, message, advice, uses
+        )._replace(subject=uses[0].name)
 
 
 def _shared_variable(found: Occurrences, old: str, new: str) -> Iterator[Finding]:
@@ -165,9 +165,9 @@ def _shared_variable(found: Occurrences, old: str, new: str) -> Iterator[Finding
         merge = f"will be one with {old}" if is_variable else f"is the new name of {old}"
         message = f"{new} is already a variable of the build, and {merge}"
         advice = f"If that is meant, pass --allow-collision {new}."
-        yield found.finding(Severity.WARNING, Code.NAME_IN_USE, message, advice, holders)._replace(
-            subject=new
-        )
+        yield found.finding(
+            Severity.WARNING, FindingCode.NAME_IN_USE, message, advice, holders
+        )._replace(subject=new)
 
 
 def _sets_variable(occurrence: Occurrence) -> bool:
@@ -233,5 +233,5 @@ def _captures_by_parameters(found: Occurrences) -> Iterator[Finding]:
                         "the parameter list is here",
                     ),
                 ),
-                code=Code.CAPTURE,
+                code=FindingCode.CAPTURE,
             )

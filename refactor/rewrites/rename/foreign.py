@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model import owners
 from refactor.model.lookalikes import includes_foreign_header
 from refactor.model.mentions import is_use_of_macro
@@ -164,7 +164,7 @@ class ForeignNames:
                     f"Define {new} for those builds first. If this definition serves every "
                     f"build, pass --allow-collision {old}.",
                     (found.place(defining[0], f"{old} is defined here"),),
-                    code=Code.STAND_IN,
+                    code=FindingCode.STAND_IN,
                     subject=old,
                 )
 

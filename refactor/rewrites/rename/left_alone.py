@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.mentions import (
     is_cached_option,
     is_generated,
@@ -20,23 +20,23 @@ from refactor.syntax.regions import Context
 
 _REASONS = {
     Disposition.HISTORY: (
-        Code.LEFT_IN_TEXT,
+        FindingCode.LEFT_IN_TEXT,
         "left {} in changelogs and patches, which record history",
         "Update a patch by hand if it is still applied.",
     ),
     Disposition.PYTHON_NAME: (
-        Code.LEFT_IN_TEXT,
+        FindingCode.LEFT_IN_TEXT,
         "left {} where it is a Python name",
         "Rename it by hand if it should follow the macro.",
     ),
     Disposition.UNPARSED: (
-        Code.LEFT_IN_TEXT,
+        FindingCode.LEFT_IN_TEXT,
         "left {} in Python that does not parse or nests too deeply",
         "Mend the file and run again, or edit it by hand.",
     ),
 }
 _IN_DOUBT = Cause(
-    Code.FOREIGN,
+    FindingCode.FOREIGN,
     "left {}, which the project does not define, and an outside header may",
     "Give each that is yours its own --rename.",
 )
@@ -64,7 +64,9 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
         built = found.pasted_arguments[occurrence]
         message = f"left {occurrence.name} here, where it is pasted into {built} and not expanded"
         advice = f"If {built} should follow, rename it too."
-        yield found.finding(Severity.WARNING, Code.NOT_EXPANDED, message, advice, [occurrence])
+        yield found.finding(
+            Severity.WARNING, FindingCode.NOT_EXPANDED, message, advice, [occurrence]
+        )
     if without_definition := [
         other for other in by_disposition[Disposition.DEFINITION_NOT_INCLUDED] if other.is_code
     ]:
@@ -72,7 +74,7 @@ def report_left_alone(found: Occurrences) -> Iterator[Finding]:
     if written := list(filter(may_be_generated_code, by_disposition[Disposition.WORD])):
         message = f"left {name_list(written)} as a plain word, in text that looks like code"
         advice = "Change it by hand where it is the macro."
-        yield found.finding(Severity.WARNING, Code.LEFT_IN_TEXT, message, advice, written)
+        yield found.finding(Severity.WARNING, FindingCode.LEFT_IN_TEXT, message, advice, written)
     if found.project.is_whole:  # or the pre-commit hook would repeat these on every commit
         yield from _notes_on_rightly_left(found, by_disposition)
     yield from _report_foreign_names(found, by_disposition[Disposition.FOREIGN])
@@ -98,7 +100,11 @@ def _effects_beyond_the_code(found: Occurrences, renamed: list[Occurrence]) -> I
     if generated := [occurrence for occurrence in changed if is_generated(occurrence.source)]:
         message = "changed generated files, so that they still build"
         yield found.finding(
-            Severity.WARNING, Code.GENERATED_FILE, message, "Update their generator too.", generated
+            Severity.WARNING,
+            FindingCode.GENERATED_FILE,
+            message,
+            "Update their generator too.",
+            generated,
         )
     cached = filter(is_cached_option, renamed)
     if options := [option for option in cached if not found.can_alias(option.name)]:
@@ -106,11 +112,13 @@ def _effects_beyond_the_code(found: Occurrences, renamed: list[Occurrence]) -> I
         noun = "options" if "," in names else "option"
         message = f"renamed the build {noun} {names}, so a cached value is lost"
         advice = "Configure existing build folders again with the new name, or pass --keep-alias."
-        yield found.finding(Severity.WARNING, Code.OPTION_RENAMED, message, advice, options)
+        yield found.finding(Severity.WARNING, FindingCode.OPTION_RENAMED, message, advice, options)
     if interfaces := list(filter(names_a_symbol, renamed)):
         message = f"renamed {name_list(interfaces)} where a symbol is looked up by it"
         advice = "If another's library has the symbol, keep it with a `pdrefactor: ignore` comment."
-        yield found.finding(Severity.WARNING, Code.INTERFACE_RENAMED, message, advice, interfaces)
+        yield found.finding(
+            Severity.WARNING, FindingCode.INTERFACE_RENAMED, message, advice, interfaces
+        )
 
 
 def _notes_on_rightly_left(
@@ -118,15 +126,17 @@ def _notes_on_rightly_left(
 ) -> Iterator[Finding]:
     """List what was rightly left, since it is not the macro or is part of an alias."""
     for disposition, code, why in (
-        (Disposition.WORD, Code.NOT_THE_MACRO, "as a plain word"),
-        (Disposition.NAMESAKE, Code.NOT_THE_MACRO, "where it is declared as something else"),
-        (Disposition.BRIDGE, Code.LEFT_IN_BRIDGE, "where it is tied to its new name"),
+        (Disposition.WORD, FindingCode.NOT_THE_MACRO, "as a plain word"),
+        (Disposition.NAMESAKE, FindingCode.NOT_THE_MACRO, "where it is declared as something else"),
+        (Disposition.BRIDGE, FindingCode.LEFT_IN_BRIDGE, "where it is tied to its new name"),
     ):
         if kept := by_disposition[disposition]:
             yield found.finding(Severity.NOTE, code, f"left {name_list(kept)} {why}", "", kept)
     for disposition, message in _ONLY_TEXT.items():
         if kept := by_disposition[disposition]:
-            cause = Cause(Code.STRING_LEFT, message, "To rename these too, pass --all-strings.")
+            cause = Cause(
+                FindingCode.STRING_LEFT, message, "To rename these too, pass --all-strings."
+            )
             yield cause.at(found.project, kept, Severity.NOTE)
 
 
@@ -171,7 +181,7 @@ def _warn_if_new_name_was_not_freed(found: Occurrences) -> Iterator[Finding]:
             "Where it has its old meaning, first rename it to "
             f"{Renamer(aside.patterns)(uses[0].name)}."
         )
-        yield found.finding(Severity.WARNING, Code.NOT_MOVED_ASIDE, message, advice, uses)
+        yield found.finding(Severity.WARNING, FindingCode.NOT_MOVED_ASIDE, message, advice, uses)
 
 
 def _first_in_each_file(occurrences: list[Occurrence]) -> list[Occurrence]:

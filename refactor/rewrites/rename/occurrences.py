@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Sequence
 from enum import Enum, auto
 from functools import cache, cached_property
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.lookalikes import (
     is_part_of_a_path,
     refers_to_python_name,
@@ -248,7 +248,7 @@ class Occurrences:
     def finding(
         self,
         severity: Severity,
-        code: Code,
+        code: FindingCode,
         message: str,
         advice: str,
         places: Sequence[Occurrence],

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.declared_names import declares_its_name
 from refactor.model.definitions import Definer, Definition
 from refactor.model.mentions import is_use_of_macro
@@ -19,28 +19,28 @@ from refactor.rewrites.shared.causes import Cause
 from refactor.syntax.regions import Context
 
 _NOTHING_DEFINES = Cause(
-    Code.NOT_DEFINED,
+    FindingCode.NOT_DEFINED,
     "renamed {}, which the project uses but does not define, under either name",
     "Whoever defines it must follow. Name an SDK's headers with -I, keep a switch that users "
     "set with --keep-alias, or leave a name out with --rename NAME=NAME.",
 )
 _NEVER_FILLED = Cause(
-    Code.NOT_DEFINED,
+    FindingCode.NOT_DEFINED,
     "renamed {} in a template, but no build file spells it, so nothing would set the new name",
     "Change what sets it by hand, or leave the name out with --rename NAME=NAME.",
 )
 _TURNS_ON = Cause(
-    Code.TEST_FLIPS,
+    FindingCode.TEST_FLIPS,
     "nothing defines {} here, but its new name is defined, so a branch that was dead turns on",
     "Check that the branch is meant to be taken.",
 )
 _TURNS_OFF = Cause(
-    Code.TEST_FLIPS,
+    FindingCode.TEST_FLIPS,
     "{} is an alias of a name that is not defined here, so this test may change",
     "Define the new name, or delete the alias.",
 )
 _ONLY_OLD_OUTSIDE = Cause(
-    Code.NOT_DEFINED,
+    FindingCode.NOT_DEFINED,
     "renamed {}, which the outside headers define under the old name only",
     "Check the new name's spelling, and that -I names the new headers.",
 )
@@ -63,7 +63,7 @@ def find_undefined_or_taken_names(found: Occurrences) -> Iterator[Finding]:
         if holder and taken and new not in found.rule.allowed_collisions:
             message = f"{{}} would become {new}, which {holder} already defines"
             advice = f"Choose another name, or pass --allow-collision {new}."
-            by_cause[Cause(Code.NAME_IN_USE, message, advice, new)] += taken[:1]
+            by_cause[Cause(FindingCode.NAME_IN_USE, message, advice, new)] += taken[:1]
         use = next(filter(is_use_of_macro, edited), None)
         if use and (cause := _why_new_name_may_be_undefined(found, old, edited, platforms)):
             by_cause[cause].append(use)
@@ -129,7 +129,7 @@ def _why_derived_name_cannot_follow(
     # An alias or a bridge passes the derived name on to the new one, so the code still works.
     is_forwarded = not definitions and (found.can_alias(old) or found.has_bridge(old))
     severity = Severity.WARNING if is_forwarded else Severity.ERROR
-    return Cause(Code.NOT_DEFINED, message, advice, severity=severity)
+    return Cause(FindingCode.NOT_DEFINED, message, advice, severity=severity)
 
 
 def _renames_prefix(found: Occurrences, old: str, derivation: Definition) -> bool:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.mentions import is_filled_in_by_build
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.rename.unrelated_macros import private_files
+from refactor.rewrites.rename.unrelated_macros import files_with_a_macro_of_their_own
 from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.regions import Context
 
@@ -31,7 +31,7 @@ def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
                 found.defining(old, Disposition.OUTSIDE_PATH, Disposition.OBSTRUCTED),
             )
         )
-        if private := private_files(found, old) if outside or fixed else set():
+        if private := files_with_a_macro_of_their_own(found, old) if outside or fixed else set():
             edited, outside, moving, fixed = (
                 [o for o in listed if o.path not in private]
                 for listed in (edited, outside, moving, fixed)
@@ -45,7 +45,7 @@ def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
                 found.place(edited[0]),
                 f"Rename {fixed[0].path} too. With --keep-alias, other folders can follow later.",
                 (found.place(fixed[0], f"{old} is defined here"),),
-                code=Code.DEFINITION_STAYS,
+                code=FindingCode.DEFINITION_STAYS,
             )
         elif (setters := [m for m in outside if m.context is Context.SCRIPT]) and (
             filled := [m for m in edited if is_filled_in_by_build(m)]
@@ -56,7 +56,7 @@ def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
                 found.place(filled[0]),
                 "Widen PATH: a build's variable cannot go through an alias.",
                 tuple(found.place(use, f"{old} is used here") for use in setters),
-                code=Code.DEFINITION_STAYS,
+                code=FindingCode.DEFINITION_STAYS,
             )
         elif moving and outside and not _has_alias(found, old, moving):
             can_alias = not found.rule.keep_alias and old not in found.renamed.values()
@@ -68,7 +68,7 @@ def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
                 if can_alias
                 else "Widen PATH: no alias can stand in for this definition.",
                 tuple(found.place(use, f"{old} is used here") for use in outside),
-                code=Code.USES_STAY,
+                code=FindingCode.USES_STAY,
             )
         elif moving:
             remaining += outside
@@ -80,12 +80,16 @@ def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
             message = f"this definition of {old} is exempt, but its uses become {new}"
             definitions = found.defining(old, Disposition.EXEMPT)
             yield found.finding(
-                Severity.WARNING, Code.NOT_DEFINED, message, f"Define {new}.", definitions
+                Severity.WARNING, FindingCode.NOT_DEFINED, message, f"Define {new}.", definitions
             )
     if remaining:
         message = f"outside PATH, {name_list(remaining)} will go through an alias"
         yield found.finding(
-            Severity.NOTE, Code.LEFT_IN_BRIDGE, message, "Rename the rest when it suits.", remaining
+            Severity.NOTE,
+            FindingCode.LEFT_IN_BRIDGE,
+            message,
+            "Rename the rest when it suits.",
+            remaining,
         )
 
 

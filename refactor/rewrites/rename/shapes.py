@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence, Role
 from refactor.plan import Finding, Severity
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
@@ -34,7 +34,9 @@ def find_shape_faults(found: Occurrences) -> Iterator[Finding]:
                     "Give this call its new name by hand and exempt it, or drop the change from "
                     f"the shape of {outer}."
                 )
-                yield found.finding(Severity.ERROR, Code.RESHAPED_TWICE, message, advice, [use])
+                yield found.finding(
+                    Severity.ERROR, FindingCode.RESHAPED_TWICE, message, advice, [use]
+                )
 
 
 def _wrapped_twice(found: Occurrences, use: Occurrence, shape: CallShape) -> str | None:

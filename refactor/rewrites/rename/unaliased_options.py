@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.mentions import cmake_variable, is_cached_option
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
@@ -40,7 +40,7 @@ def _other_inputs(found: Occurrences, names: list[str]) -> Iterator[Finding]:
         message = (
             f"users may set {name_list(inputs)} in the build, and the old name would be ignored"
         )
-        yield found.finding(Severity.WARNING, Code.NO_ALIAS, message, _ADVICE, inputs)
+        yield found.finding(Severity.WARNING, FindingCode.NO_ALIAS, message, _ADVICE, inputs)
 
 
 def _is_read_as_input(occurrence: Occurrence) -> bool:
@@ -63,7 +63,7 @@ def _computed_options(found: Occurrences, names: list[str]) -> Iterator[Finding]
     declaring = project.search(["option", "OPTION", "CACHE"]) if passed else ()
     if any(cmake.declares_computed_option(project.source(path)) for path in declaring):
         message = f"{name_list(passed)} may be a CMake option, whose old name would be ignored"
-        yield found.finding(Severity.WARNING, Code.NO_ALIAS, message, _ADVICE, passed)
+        yield found.finding(Severity.WARNING, FindingCode.NO_ALIAS, message, _ADVICE, passed)
 
 
 def _may_name_an_option(occurrence: Occurrence) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.errors import likeliest_spelling
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
@@ -54,7 +54,7 @@ def find_unmatched(
             suggestion = _nearest_known_name(pattern, defined() - new_names)
         advice = f"Did you mean {suggestion}?" if suggestion else ""
         severity = Severity.WARNING if is_whole and not is_done else Severity.NOTE
-        yield Finding(severity, message, advice=advice, code=Code.NO_MATCH)
+        yield Finding(severity, message, advice=advice, code=FindingCode.NO_MATCH)
 
 
 def _defined_names(project: Project) -> set[str]:

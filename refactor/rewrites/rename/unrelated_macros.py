@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.definitions import Definition
 from refactor.model.occurrences import Occurrence
 from refactor.plan import Finding, Severity
@@ -10,7 +10,7 @@ from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.syntax.regions import Context
 
 
-def private_files(found: Occurrences, old: str) -> set[str]:
+def files_with_a_macro_of_their_own(found: Occurrences, old: str) -> set[str]:
     """List the files whose macro of this name has nothing to do with any other file's."""
     definitions = [other.definition for other in found.defining(old) if other.definition]
     in_code = [other for other in found.of(old) if other.context is Context.CODE]
@@ -39,6 +39,9 @@ def _is_alone(
 def find_namesakes(found: Occurrences) -> Iterator[Finding]:
     """Warn where unrelated macros in several files share an old name, and so are all renamed.
 
+    Macros are unrelated if they differ and one is private, which means that no other file sees
+    it, or else if they take different numbers of parameters.
+
     Families are passed over, since whoever renames one means all that fall under it.
     """
     for old in (old for old in found.renamed if not found.renaming(old).pattern.is_family):
@@ -47,7 +50,7 @@ def find_namesakes(found: Occurrences) -> Iterator[Finding]:
         ]
         if len({other.path for other in defining}) < 2:
             continue
-        private = private_files(found, old)
+        private = files_with_a_macro_of_their_own(found, old)
         first = defining[0]
         if others := [
             o
@@ -60,7 +63,7 @@ def find_namesakes(found: Occurrences) -> Iterator[Finding]:
                 found.place(first),
                 "To rename one alone, give its files as PATH.",
                 tuple(found.place(other, f"another {old} is defined here") for other in others),
-                code=Code.UNRELATED_MACROS,
+                code=FindingCode.UNRELATED_MACROS,
             )
 
 

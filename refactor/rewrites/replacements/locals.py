@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import Site
@@ -50,7 +50,7 @@ class Locals:
         is_taken = earlier is not None and earlier.reach.stop == block.end
         if first != site.start or is_taken or name in later:
             cause = f"the new text declares {name}, and this block has that name already"
-            raise Left(cause, "Give the statement a block of its own.", Code.CAPTURE)
+            raise Left(cause, "Give the statement a block of its own.", FindingCode.CAPTURE)
         if "switch" in block.head and not {"case", "default"}.isdisjoint(later):
             cause = f"the new text declares {name}, and a later label would jump past that"
             raise Left(cause, "Give the case a block of its own.")

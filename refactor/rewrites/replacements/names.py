@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.expansions import expansions_of, outermost_call
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Role
@@ -104,7 +104,9 @@ def _check_preprocessor_can_read_names(site: Site, text: Vocabulary) -> None:
     if not is_tested and site.macro and not read_as_zero(text.old_words):
         is_tested = site.project.bindings.is_reached_by_conditions(site.macro.name.text)
     if is_tested and (names := read_as_zero(text.new_words - text.old_words)):
-        raise Left(f"an #if reads this, and {names[0]} is no macro", code=Code.CONDITION_DIFFERS)
+        raise Left(
+            f"an #if reads this, and {names[0]} is no macro", code=FindingCode.CONDITION_DIFFERS
+        )
 
 
 def _check_name_is_not_hidden(site: Site, name: NewName) -> None:
@@ -129,7 +131,9 @@ def _check_name_is_not_hidden(site: Site, name: NewName) -> None:
             line = site.project.place(nearer.source.path, nearer.start).line
             kind = _KINDS.get(nearer.scope, "local")
             cause = f"the {kind} {name.text} of {nearer.source.path}:{line} would capture the name"
-            raise Left(cause, "Qualify the name in the text, or change it by hand.", Code.CAPTURE)
+            raise Left(
+                cause, "Qualify the name in the text, or change it by hand.", FindingCode.CAPTURE
+            )
 
 
 def _hiding_global(project: Project, name: str, source: Source, offset: int) -> Declaration | None:
@@ -236,7 +240,7 @@ def _check_is_declared_in_time(site: Site, name: NewName) -> None:
         if declaration.source.path == path or not _includes_before(site, declaration):
             return
     cause = f"{found[0].source.path} declares {name.text} only after it has included this file"
-    raise Left(cause, "Move that declaration, or exempt this.", Code.HEADER_NOT_INCLUDED)
+    raise Left(cause, "Move that declaration, or exempt this.", FindingCode.HEADER_NOT_INCLUDED)
 
 
 def _is_only_declared_below(site: Site, name: NewName) -> bool:

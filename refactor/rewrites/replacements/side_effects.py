@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.volatility import is_volatile, is_volatile_member
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
@@ -52,7 +52,7 @@ def check_side_effects(old: Side, new: Side) -> None:
     """Raise Left if the new text drops, repeats or reorders what may have a side effect."""
     if change := next(_changes_to_side_effects(old, new), None):
         raise Left(
-            f"the new text {change}, which may have a side effect", _ADVICE, Code.SIDE_EFFECT
+            f"the new text {change}, which may have a side effect", _ADVICE, FindingCode.SIDE_EFFECT
         )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements import parentheses, types
@@ -125,7 +125,7 @@ def _check_no_parameter_captures(site: Site, old: bytes, new: bytes) -> None:
     brought = set(words_of(decode(new))) - set(words_of(decode(old)))
     if captured := brought.intersection(site.parameters):
         cause = f"the parameter {min(captured)} would capture a word of the new text"
-        raise Left(cause, code=Code.CAPTURE)
+        raise Left(cause, code=FindingCode.CAPTURE)
 
 
 def _check_names_keep_their_meaning(old: Side, new: Side) -> None:
@@ -138,7 +138,7 @@ def _check_names_keep_their_meaning(old: Side, new: Side) -> None:
             used = filter(is_name, words_of(decode(new.text_of(part))))
             if hidden := text.declared.intersection(used):
                 cause = f"the text declares {min(hidden)}, which the match uses too"
-                raise Left(cause, code=Code.CAPTURE)
+                raise Left(cause, code=FindingCode.CAPTURE)
 
 
 def _with_loose_parts_parenthesized(new: Side, replacement: Replacement) -> Side:

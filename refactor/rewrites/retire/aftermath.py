@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.definitions import Definition
 from refactor.model.expansions import distinct_forms
 from refactor.model.includes import includes_in
@@ -71,7 +71,9 @@ def _conditions_of_directives(source: Source, name: str) -> list[object]:
     return [source.condition_at(d.start) for d in source.macro_directives.get(name, ())]
 
 
-def _note(after: Project, code: Code, path: str, start: int, message: str, advice: str) -> Finding:
+def _note(
+    after: Project, code: FindingCode, path: str, start: int, message: str, advice: str
+) -> Finding:
     """Make a note at an offset in a file of `after`, which is the project with the edits made."""
     return Finding(Severity.NOTE, message, after.place(path, start), advice, code=code)
 
@@ -92,7 +94,7 @@ def _note_if_only_includes_remain(after: Project, old: Source) -> Iterator[Findi
     ):
         message = "this source now holds only comments and includes"
         advice = "Remove it with git rm, and from the build."
-        yield _note(after, Code.DEAD_FILE, old.path, 0, message, advice)
+        yield _note(after, FindingCode.DEAD_FILE, old.path, 0, message, advice)
 
 
 def _headers_cut(project: Project, old: Source, edits: list[Edit]) -> Iterator[str]:
@@ -115,7 +117,7 @@ def _dead_headers(after: Project, headers: Sequence[str]) -> Iterator[Finding]:
         ):
             message = "nothing includes this header any more"
             advice = "Remove it with git rm, unless it is public."
-            yield _note(after, Code.DEAD_FILE, path, 0, message, advice)
+            yield _note(after, FindingCode.DEAD_FILE, path, 0, message, advice)
 
 
 def _is_included(project: Project, path: str, among: Sequence[str]) -> bool:
@@ -154,7 +156,7 @@ def _dead_macros(
                 continue
             next_step = "Check that something else declares it." if in_code else remove
             found = (
-                Code.DEAD_MACRO,
+                FindingCode.DEAD_MACRO,
                 (in_code or uses)[0],
                 f"{name} has lost its last definition",
                 next_step,
@@ -167,7 +169,7 @@ def _dead_macros(
                 after, definitions
             ):
                 continue
-            found = Code.DEAD_MACRO, occurrences[0], f"{name} has lost its last use", remove
+            found = FindingCode.DEAD_MACRO, occurrences[0], f"{name} has lost its last use", remove
         elif (
             name in redefined
             and uses
@@ -180,7 +182,12 @@ def _dead_macros(
             if not had_several_definitions and all(use.role is not Role.TESTED for use in uses):
                 continue
             first = next(other for other in occurrences if other.definition)
-            found = Code.CONSTANT_MACRO, first, f"{name} now has one value everywhere", advice
+            found = (
+                FindingCode.CONSTANT_MACRO,
+                first,
+                f"{name} now has one value everywhere",
+                advice,
+            )
         else:
             continue
         code, place, message, advice = found

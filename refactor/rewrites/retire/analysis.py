@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.errors import likeliest_spelling
 from refactor.model.expansions import what_becomes_of_arguments
 from refactor.model.occurrences import Occurrence, Role
@@ -34,10 +34,10 @@ if TYPE_CHECKING:
     from refactor.rewrites.replacements.writer import Writer
 
 _VERBS = {
-    Code.DEFINITION_REMOVED: "remove",
-    Code.CONDITIONAL_RESOLVED: "resolve",
-    Code.CONDITION_SIMPLIFIED: "simplify",
-    Code.USE_REPLACED: "replace",
+    FindingCode.DEFINITION_REMOVED: "remove",
+    FindingCode.CONDITIONAL_RESOLVED: "resolve",
+    FindingCode.CONDITION_SIMPLIFIED: "simplify",
+    FindingCode.USE_REPLACED: "replace",
 }
 
 
@@ -85,7 +85,7 @@ def _no_match(project: Project, name: str, *, suggest_from: Collection[str]) -> 
     match = likeliest_spelling(name, suggest_from)
     severity = Severity.WARNING if match and project.is_whole else Severity.NOTE
     advice = f"Did you mean {match}?" if match else ""
-    return Finding(severity, f"{name} matches nothing", advice=advice, code=Code.NO_MATCH)
+    return Finding(severity, f"{name} matches nothing", advice=advice, code=FindingCode.NO_MATCH)
 
 
 def _find_retired(project: Project, rule: Retire, *, is_new: bool) -> Iterator[Finding]:
@@ -206,7 +206,9 @@ class _Retiring:
             place = project.place(source.path, fault.directive.start)
             message = f"cannot follow the conditionals: {fault}"
             self._problems.append(
-                Finding(Severity.ERROR, message, place, "Mend the file.", code=Code.UNBALANCED)
+                Finding(
+                    Severity.ERROR, message, place, "Mend the file.", code=FindingCode.UNBALANCED
+                )
             )
             return []
         for occurrence in left:
@@ -235,7 +237,7 @@ class _Retiring:
         provable = {name: retired for name, retired in self._retired.items() if retired.is_exact}
         # A use that expands to nothing, as `TRACE(x);` may, can be cut along with its `;`.
         may_have_cut_a_use = any(
-            c.code is not Code.USE_REPLACED or not c.text.strip() for c in changes
+            c.code is not FindingCode.USE_REPLACED or not c.text.strip() for c in changes
         )
         if provable != self._retired or (
             may_have_cut_a_use and any(o.role is Role.EXPANDED for o in occurrences)
@@ -268,7 +270,7 @@ class _Retiring:
     def _finding(self, source: Source, change: Splice, edit: Edit) -> Finding:
         """Make the change for one edit, named after what it does to which retired macros."""
         names = sorted(change.names)
-        attention = Attention.REWRITTEN if change.code is Code.CONDITION_SIMPLIFIED else None
+        attention = Attention.REWRITTEN if change.code is FindingCode.CONDITION_SIMPLIFIED else None
         return Finding(
             Severity.CHANGE,
             f"{_VERBS[change.code]} {', '.join(names)}",
@@ -317,7 +319,7 @@ def _grouped(changes: list[Finding]) -> Iterator[Finding]:
     whole = {
         leader
         for leader, c in zip(leaders, changes, strict=True)
-        if c.code is Code.DEFINITION_REMOVED
+        if c.code is FindingCode.DEFINITION_REMOVED
     }
     for leader, change in zip(leaders, changes, strict=True):
         yield change._replace(

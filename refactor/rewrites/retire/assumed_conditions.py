@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.assumptions import Assumptions, names_in
 from refactor.model.definitions import Definer, Definition
 from refactor.model.includes import includes_in
@@ -39,45 +39,47 @@ from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
 _AGAINST = Cause(
-    Code.OTHER_VALUE,
+    FindingCode.OTHER_VALUE,
     "this gives {} a value against the assumption",
     "Remove it if no supported build takes it, or else exempt it or assume less.",
 )
 _UNSETTLED = Cause(
-    Code.MAY_BE_UNDEFINED,
+    FindingCode.MAY_BE_UNDEFINED,
     "left this test of {}, which comes before its definition or after an #undef",
     "Decide it by hand.",
 )
 _MAY_BE_UNDEFINED = Cause(
-    Code.MAY_BE_UNDEFINED,
+    FindingCode.MAY_BE_UNDEFINED,
     "nothing shows that every build defines {0} here, so a test that it is defined stays",
     "If every build does, also pass --assume 'defined({0})'.",
 )
 _MSVC = Cause(
-    Code.OTHER_VALUE,
+    FindingCode.OTHER_VALUE,
     "MSVC reports {} as 199711L, and no build file gives it /Zc:__cplusplus",
     "Pass it that flag, or check that it compiles the branches that stay.",
 )
 _UNREADABLE = Cause(
-    Code.UNRESOLVED_USE,
+    FindingCode.UNRESOLVED_USE,
     "left this test of {}: it only parses once it is expanded",
     "Decide it by hand.",
 )
 _UNPARENTHESIZED_MACRO = Cause(
-    Code.UNRESOLVED_USE,
+    FindingCode.UNRESOLVED_USE,
     "left this test of {}: another macro in it expands to more than one operand",
     "Put parentheses around that macro's replacement list, and run again.",
 )
 _EXEMPT = Cause(
-    Code.UNRESOLVED_USE,
+    FindingCode.UNRESOLVED_USE,
     "left this test of {}: a branch that would go holds an exempt line",
     "Remove the exemption, or exempt the conditional too.",
 )
 _GENERATED = Cause(
-    Code.LEFT_IN_TEXT, "left this test of {}, which a script writes", "Change the script by hand."
+    FindingCode.LEFT_IN_TEXT,
+    "left this test of {}, which a script writes",
+    "Change the script by hand.",
 )
 _ENFORCED = Cause(
-    Code.MINIMUM_ENFORCED,
+    FindingCode.MINIMUM_ENFORCED,
     "this #error enforces a minimum of {}, and stays",
     "Raise it to the new one.",
 )
@@ -105,7 +107,9 @@ def find_assumed(project: Project, conditions: Sequence[str], *, is_new: bool) -
         except Unbalanced as fault:
             place = project.place(path, fault.directive.start)
             message = f"cannot follow the conditionals: {fault}"
-            yield Finding(Severity.ERROR, message, place, "Mend the file.", code=Code.UNBALANCED)
+            yield Finding(
+                Severity.ERROR, message, place, "Mend the file.", code=FindingCode.UNBALANCED
+            )
             continue
         if changes and project.obstacle(path):
             yield project.obstruction(path, changes[0].start)
@@ -168,7 +172,7 @@ def _compares_values(test: str) -> bool:
 
 def _finding(project: Project, assumptions: Assumptions, source: Source, change: Splice) -> Finding:
     """Make the change for one condition that the assumptions simplify or decide."""
-    is_simplified = change.code is Code.CONDITION_SIMPLIFIED
+    is_simplified = change.code is FindingCode.CONDITION_SIMPLIFIED
     return Finding(
         Severity.CHANGE,
         f"{'simplify' if is_simplified else 'resolve'} {', '.join(sorted(change.names))}",
@@ -354,7 +358,7 @@ class _FileEditor:
         """Note a test that stays, since it calls a macro that the project does not define."""
         for name in self._assumptions.unknown_calls(test, self.source, use.start)[:1]:
             cause = Cause(
-                Code.UNRESOLVED_USE,
+                FindingCode.UNRESOLVED_USE,
                 # The `{}` stays in the message, for `Cause` to fill in with the tested names.
                 f"left this test of {{}}: it calls {name}, which the project does not define",
                 "Name the folder of its header with -I, and run again.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Draft, Edit
@@ -35,7 +35,9 @@ def removals(project: Project, occurrences: Sequence[Occurrence]) -> list[Splice
     others: list[Splice] = []
     for span in draft.spans:
         is_whole = all(original.line_start(end) == end for end in (span.old_start, span.old_end))
-        splice = Splice(span.old_start, span.old_end, b"", span.rules, Code.DEFINITION_REMOVED)
+        splice = Splice(
+            span.old_start, span.old_end, b"", span.rules, FindingCode.DEFINITION_REMOVED
+        )
         if is_whole:
             lines.append(
                 splice._replace(

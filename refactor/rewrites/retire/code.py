@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
@@ -74,10 +74,12 @@ class CodeEditor:
                 self._replace_use(use)
             except Left as reason:
                 self._record_error(use, reason)
-                if reason.code is Code.PAST_LIMIT:  # each further use may take as long to fail
-                    splices.protect(use.start)  # up to the end of the file
+                if (
+                    reason.code is FindingCode.PAST_LIMIT
+                ):  # each further use may take as long to fail
+                    splices.mark_done(use.start)  # up to the end of the file
                     break
-                splices.protect(use.start, use.end)
+                splices.mark_done(use.start, use.end)
         return splices.in_order()
 
     def is_dealt_with(self, occurrence: Occurrence) -> bool:
@@ -87,7 +89,7 @@ class CodeEditor:
     def _record_error(self, use: Occurrence, reason: Left) -> None:
         """Record an error at a use that cannot be replaced."""
         message = f"cannot resolve this use of {use.name}: {reason}"
-        code = reason.code or Code.UNRESOLVED_USE
+        code = reason.code or FindingCode.UNRESOLVED_USE
         error = finding_at_each(self._project, Severity.ERROR, code, message, reason.advice, [use])
         self.problems.append(error._replace(related=reason.places))
 
@@ -103,7 +105,11 @@ class CodeEditor:
             # A name without `_` may be an ordinary word in a comment.
             if is_word and "_" in use.name and not retired.keeps_definitions:
                 splices.replace(
-                    use.start, use.end, encode(retired.text or ""), [use.name], Code.USE_REPLACED
+                    use.start,
+                    use.end,
+                    encode(retired.text or ""),
+                    [use.name],
+                    FindingCode.USE_REPLACED,
                 )
         if use.is_pushed:
             raise Left("a _Pragma saves or restores its definition here")
@@ -130,7 +136,7 @@ class CodeEditor:
         if retired.way is Way.NEVER and is_operand:
             if text_after(use.source, use.end) == "(":  # `0(x)` would not compile
                 advice = f"Use --replace '{use.name}(...)=0'."
-                raise Left(f"{use.name} takes arguments", advice, Code.NO_VALUE)
+                raise Left(f"{use.name} takes arguments", advice, FindingCode.NO_VALUE)
             return Written(use.start, use.end, b"0")
         found = replacement_of(self._project, self._retired, use, self._inner_texts)
         # A text that is not the macro's own expansion goes through the writer, which checks it and
@@ -166,9 +172,9 @@ class CodeEditor:
         if not found.text and (
             lines := own_lines(source, found.start, found.end, is_exact=self._is_exact)
         ):
-            splices.cut_lines(*lines, [name], Code.USE_REPLACED)
+            splices.cut_lines(*lines, [name], FindingCode.USE_REPLACED)
         else:
             # Add a space where tokens would join, or take one along with an empty text. The cut of
             # an earlier use may have taken that space already, hence `first_free`.
             start, end, text, _ = spaced(source, found)
-            splices.replace(splices.first_free(start), end, text, [name], Code.USE_REPLACED)
+            splices.replace(splices.first_free(start), end, text, [name], FindingCode.USE_REPLACED)

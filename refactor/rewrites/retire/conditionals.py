@@ -133,7 +133,7 @@ class Resolver:
         uses = [use for branch in branches for use in self._uses_by_directive.get(branch, ())]
         self._refuse(uses[0], reason)
         for use in uses:
-            self._splices.protect(use.start, use.end)
+            self._splices.mark_done(use.start, use.end)
 
     def _decide_comment(self, tree: Expression) -> bool | bytes:
         """Simplify the condition in a comment on `#else` or `#endif`, to a truth or a text.

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.syntax.cpp.branches import places_before
 from refactor.syntax.cpp.neighbours import code_between, text_before
 from refactor.syntax.languages import Language
@@ -23,7 +23,7 @@ class Splice(NamedTuple):
     end: int
     text: bytes
     names: frozenset[str]
-    code: Code
+    code: FindingCode
 
 
 def lines_of(source: Source, first: Directive, last: Directive | None = None) -> tuple[int, int]:
@@ -31,7 +31,7 @@ def lines_of(source: Source, first: Directive, last: Directive | None = None) ->
 
     A comment before the `#` is left out, since it may have begun on an earlier line.
     """
-    start = source.first_column(first.start)
+    start = source.line_start_after_bom(first.start)
     is_alone = not source.data[start : first.start].strip()
     return start if is_alone else first.start, source.next_line((last or first).end)
 
@@ -43,7 +43,7 @@ def own_lines(source: Source, first: int, last: int, *, is_exact: bool) -> tuple
     token. Inside a directive, the line must end in a backslash.
     """
     data, directive = source.data, source.directive_at(first)
-    start, end = source.first_column(first), source.next_line(last)
+    start, end = source.line_start_after_bom(first), source.next_line(last)
     rest = re.fullmatch(rb"[ \t]*(?P<semicolon>;?)[ \t]*(?P<backslash>\\?)\s*", data[last:end])
     if data[start:first].strip() or not rest or bool(directive) != bool(rest["backslash"]):
         return None
@@ -149,7 +149,7 @@ def with_blank_lines(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]
         elif above <= source.start_after_bom or (above < start and below > end):
             end, inner = below, b""  # first in the file, or with blank lines on both sides
         elif above == start and preceding.endswith(b"{") and _starts_a_body(source, start):
-            end = below
+            end = below  # first in a function, class or block; a namespace keeps its blank line
         # Blank lines between merged cuts only stay where nothing else parts the lines around.
         if above < start or below > end or preceding.endswith(b"{"):
             inner = b""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence, Role
 from refactor.rewrites.retire.cuts import lines_of, with_comment_above
 from refactor.rewrites.retire.splices import Splices
@@ -40,13 +40,13 @@ class DefinitionRemover:
         """
         lines = self._setting_lines(occurrences)
         for start, end in lines:
-            self._splices.protect(start, end)
+            self._splices.mark_done(start, end)
         for branches, end_of_it in self._innermost_first:
             start, ends = branches[0].start, [*branches[1:], end_of_it]
             has_one = any(start < line < end_of_it.start for line, _ in lines)
             # The lines that were just protected count as gone for `_is_empty`.
             if has_one and all(map(self._is_empty, branches, ends)):
-                self._splices.protect(start, end_of_it.end)
+                self._splices.mark_done(start, end_of_it.end)
 
     def _setting_lines(self, occurrences: Sequence[Occurrence]) -> dict[tuple[int, int], str]:
         """Map each line that defines, undefines or saves a retired macro to that macro's name."""
@@ -84,7 +84,7 @@ class DefinitionRemover:
     def _cut_with_comment(self, start: int, end: int, names: set[str]) -> None:
         """Cut the lines of a definition, with the comment above it if that is about these names."""
         start = with_comment_above(self._source, start, end, names)
-        self._splices.cut_lines(start, end, names, Code.DEFINITION_REMOVED)
+        self._splices.cut_lines(start, end, names, FindingCode.DEFINITION_REMOVED)
 
     def _is_empty(self, branch: Directive, following: Directive) -> bool:
         """Whether all the code between two directives has been cut, replaced or protected."""
@@ -107,4 +107,4 @@ class DefinitionRemover:
         elif kept < len(branches) and inside[-1].start > branches[kept].start:
             # The last branches are empty, and a cut lies in them.
             start, stop = lines_of(source, branches[kept])[0], lines_of(source, end)[0]
-            self._splices.cut_lines(start, stop, names, Code.DEFINITION_REMOVED)
+            self._splices.cut_lines(start, stop, names, FindingCode.DEFINITION_REMOVED)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.pastes import arguments_of, pastes_that_fit
 from refactor.model.project import Project
 from refactor.plan import Finding
@@ -16,7 +16,7 @@ def find_indirect_uses(project: Project, names: Collection[str]) -> Iterator[Fin
         if derived and "*" not in derived.name and project.in_scope(derived.path):
             message = f"{derived.tool} derives {name} here, which now has no effect on the code"
             yield project.warning(
-                Code.IDLE_OPTION, derived.path, derived.start, message, "Remove the check."
+                FindingCode.IDLE_OPTION, derived.path, derived.start, message, "Remove the check."
             )
     for paste, match in pastes_that_fit(project, names):
         passed = set(arguments_of(project, {paste.macro.name.text}))
@@ -28,4 +28,6 @@ def find_indirect_uses(project: Project, names: Collection[str]) -> Iterator[Fin
         if needed_arguments <= passed or (paste.pieces[0] and not passed):
             message = f"this paste may build {match[0]}, whose definition goes"
             place = paste.source.path, paste.operands[0].start
-            yield project.warning(Code.MAY_BE_BUILT, *place, message, "Change its callers by hand.")
+            yield project.warning(
+                FindingCode.MAY_BE_BUILT, *place, message, "Change its callers by hand."
+            )

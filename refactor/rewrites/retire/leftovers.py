@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.definitions import has_guard
 from refactor.model.project import Project
 from refactor.plan import Edit, Finding, Place, Severity, splice
@@ -19,20 +19,20 @@ from refactor.syntax.preprocessor.tokens import code_tokens
 from refactor.syntax.source import Source
 
 _EMPTY_FILE = Cause(
-    Code.LEFTOVER, "this leaves nothing in the file", "Delete it, and whatever lists it."
+    FindingCode.LEFTOVER, "this leaves nothing in the file", "Delete it, and whatever lists it."
 )
 _EMPTY_IF = Cause(
-    Code.LEFTOVER,
+    FindingCode.LEFTOVER,
     "this leaves an `if` or a loop empty",
     "Remove it, and any option that only it reads.",
 )
-_EMPTY_BRANCH = Cause(Code.LEFTOVER, "this leaves a branch of an #if empty", "Remove it.")
-_DANGLING_LABEL = Cause(Code.LEFTOVER, "this leaves a label dangling", "Remove the label.")
+_EMPTY_BRANCH = Cause(FindingCode.LEFTOVER, "this leaves a branch of an #if empty", "Remove it.")
+_DANGLING_LABEL = Cause(FindingCode.LEFTOVER, "this leaves a label dangling", "Remove the label.")
 _ALWAYS_FAILS = Cause(
-    Code.LEFTOVER, "this leaves an #error that every build meets", "Check the assumption."
+    FindingCode.LEFTOVER, "this leaves an #error that every build meets", "Check the assumption."
 )
 _CONSTANT = Cause(
-    Code.LEFTOVER,
+    FindingCode.LEFTOVER,
     "this condition is now always true or always false",
     "Keep only the branch that is taken.",
 )
@@ -113,7 +113,7 @@ def _leftover_in_directives(result: Source, start: int, change: Splice) -> Cause
     if index == len(directives) or result.data[start : directives[index].start].strip():
         return None
     below = directives[index]
-    if below.keyword == "error" and change.code is Code.CONDITIONAL_RESOLVED:
+    if below.keyword == "error" and change.code is FindingCode.CONDITIONAL_RESOLVED:
         return None if result.condition_at(start) else _ALWAYS_FAILS
     above = directives[index - 1] if index else below
     is_branch = above.keyword in (*OPENING, *CONTINUING) and below.keyword in (*CONTINUING, "endif")

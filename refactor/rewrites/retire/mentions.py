@@ -1,6 +1,6 @@
 """Says why a retired name that is still there was left."""
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence
 from refactor.rewrites.shared.causes import Cause
 from refactor.syntax.languages import Language
@@ -8,26 +8,28 @@ from refactor.syntax.preprocessor.logic import is_impossible
 from refactor.syntax.regions import Context
 
 _STILL_DEFINED = Cause(
-    Code.DEFINITION_LEFT,
+    FindingCode.DEFINITION_LEFT,
     "left this definition of {}, since removing it might break the file",
     "Remove it by hand.",
 )
 _IN_BUILD = Cause(
-    Code.IDLE_OPTION,
+    FindingCode.IDLE_OPTION,
     "the build still sets or checks {}, which now has no effect on the code",
     "Remove the option or the check.",
 )
 _IN_TEXT = Cause(
-    Code.LEFT_IN_TEXT,
+    FindingCode.LEFT_IN_TEXT,
     "a string, a script or a template still uses {}",
     "If it writes or reads code, change it by hand.",
 )
-_IN_PROSE = Cause(Code.LEFT_IN_TEXT, "comments or docs still speak of {}", "Reword them.")
+_IN_PROSE = Cause(FindingCode.LEFT_IN_TEXT, "comments or docs still speak of {}", "Reword them.")
 _IN_DEAD_CODE = Cause(
-    Code.LEFTOVER, "code that no build compiles still uses {}", "Delete that code, or change it."
+    FindingCode.LEFTOVER,
+    "code that no build compiles still uses {}",
+    "Delete that code, or change it.",
 )
 AS_ARGUMENT = Cause(
-    Code.NOT_EXPANDED,
+    FindingCode.NOT_EXPANDED,
     "left {} where a macro pastes it or makes it a string, and does not expand it",
     "Check what that macro does with the name.",
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.definitions import Definition, definitions_in
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence, Role
@@ -20,56 +20,56 @@ from refactor.syntax.preprocessor.logic import possible
 from refactor.syntax.preprocessor.tokens import words_of
 
 _GUARD = Cause(
-    Code.INCLUDE_GUARD,
+    FindingCode.INCLUDE_GUARD,
     "{} is an include guard, and its header would be read twice or never",
     "Leave it out.",
 )
 _DEFINED_EVERYWHERE = Cause(
-    Code.DEFINED_EVERYWHERE,
+    FindingCode.DEFINED_EVERYWHERE,
     "{} is defined here in every build, so retiring it turns its branches off",
     "If they should stay, use --always-defined.",
 )
 _UNDEFINED_FOR_A_TEST = Cause(
-    Code.OTHER_VALUE,
+    FindingCode.OTHER_VALUE,
     "{} is undefined here and tested further down, so it is not always defined",
     "Change or exempt those tests first.",
     severity=Severity.ERROR,
 )
 _LOST_WITH_DEFAULT = Cause(
-    Code.OTHER_VALUE,
+    FindingCode.OTHER_VALUE,
     "this definition of {} would go with the default around it, and turn the tests of it off",
     "",
     severity=Severity.ERROR,
 )
 _READ_OUTSIDE = Cause(
-    Code.DEFINITION_LEFT,
+    FindingCode.DEFINITION_LEFT,
     "left what sets {}, since outside headers read it",
     "",
     severity=Severity.NOTE,
 )
 _SEVERAL_VERSIONS = Cause(
-    Code.SEVERAL_VERSIONS,
+    FindingCode.SEVERAL_VERSIONS,
     "{} is compared with several values, and one exact value also drops the code for newer ones",
     "",
 )
 _DEFAULT_INLINED = Cause(
-    Code.DEFAULT_INLINED,
+    FindingCode.DEFAULT_INLINED,
     "{0} is a default, so -D{0} no longer has an effect",
     "Check that no build sets it.",
 )
 _OUTSIDE = Cause(
-    Code.STRANDED_USE,
+    FindingCode.STRANDED_USE,
     "the definition of {} would go, but not this use, which lies outside PATH or in a file under "
     "merge",
     "Widen PATH, or pass --keep-definitions.",
 )
 _UNREADABLE = Cause(
-    Code.STRANDED_USE,
+    FindingCode.STRANDED_USE,
     "the definition of {} would go, but not this use, which the compiler reads as code",
     "Change it by hand, or pass --keep-definitions.",
 )
 _EXEMPT = Cause(
-    Code.STRANDED_USE,
+    FindingCode.STRANDED_USE,
     "this use of {} is exempt, but its definition goes",
     "Define it, or pass --keep-definitions.",
 )
@@ -200,16 +200,16 @@ def _other_values(
     # `text` is None for a bare `--always-defined NAME`, whose `value` of 1 the user did not give.
     if len(others) == len(defining) and retired.text is not None:
         message += "which none of its definitions says"
-        yield Cause(Code.OTHER_VALUE, message, "Check the value.").at(
+        yield Cause(FindingCode.OTHER_VALUE, message, "Check the value.").at(
             project, list(others.values())
         )
     elif len(others) < len(defining) and (
         overriding := [o for o in overriding if o.definition and not o.definition.is_default]
     ):
         message += "but this gives it another value"
-        yield Cause(Code.OTHER_VALUE, message, "Check the code that sees this definition.").at(
-            project, overriding
-        )
+        yield Cause(
+            FindingCode.OTHER_VALUE, message, "Check the code that sees this definition."
+        ).at(project, overriding)
 
 
 def _is_undefined_for_a_test(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.rewrites.retire.cuts import lines_of, surplus_indents
 from refactor.rewrites.retire.splices import Splices
 from refactor.rewrites.shared.conditionals import closing_comments, with_condition
@@ -61,7 +61,7 @@ class Pruner:
         for directive, following, verdict in rulings:
             if verdict is False:
                 start, stop = lines_of(source, directive)[0], lines_of(source, following)[0]
-                self._splices.cut_lines(start, stop, names, Code.CONDITIONAL_RESOLVED)
+                self._splices.cut_lines(start, stop, names, FindingCode.CONDITIONAL_RESOLVED)
         kept = [ruling for ruling in rulings if ruling.verdict is not False]
         if not kept or kept[0].verdict is True:
             self._unwrap_taken_branch(kept, end, names)
@@ -76,12 +76,14 @@ class Pruner:
         """Remove the directives around the branch that is always taken, and their indent."""
         source, splices = self._source, self._splices
         for directive in (*(ruling.directive for ruling in kept), end):
-            splices.cut_lines(*lines_of(source, directive), names, Code.CONDITIONAL_RESOLVED)
+            splices.cut_lines(*lines_of(source, directive), names, FindingCode.CONDITIONAL_RESOLVED)
         for directive, following, _ in kept:
             for start, end_of_gap, width in surplus_indents(source, directive, following):
                 start = splices.first_free(start)  # past what an outer conditional removed
                 if start + width <= end_of_gap:
-                    splices.replace(start, start + width, b"", names, Code.CONDITIONAL_RESOLVED)
+                    splices.replace(
+                        start, start + width, b"", names, FindingCode.CONDITIONAL_RESOLVED
+                    )
 
     def _write_simpler_test(
         self, ruling: Ruling, names: Collection[str], *, is_first: bool
@@ -92,11 +94,11 @@ class Pruner:
         keyword, replace = directive.rest - len(directive.keyword), self._splices.replace
         if isinstance(verdict, bytes):
             new = with_condition(self._source, directive, verdict, is_first=is_first)
-            replace(*new, names, Code.CONDITION_SIMPLIFIED)
+            replace(*new, names, FindingCode.CONDITION_SIMPLIFIED)
         elif verdict is True and directive.keyword != "else":
-            replace(keyword, directive.end, b"else", names, Code.CONDITIONAL_RESOLVED)
+            replace(keyword, directive.end, b"else", names, FindingCode.CONDITIONAL_RESOLVED)
         elif is_first and directive.keyword.startswith("elif"):
-            replace(keyword, keyword + len("el"), b"", names, Code.CONDITIONAL_RESOLVED)
+            replace(keyword, keyword + len("el"), b"", names, FindingCode.CONDITIONAL_RESOLVED)
 
     def _update_comments(self, directives: list[Directive], names: Collection[str]) -> None:
         """Simplify the comments on `#else` and `#endif` as their conditions were, or drop them."""
@@ -105,6 +107,6 @@ class Pruner:
             if tree.names.isdisjoint(names):
                 continue
             if isinstance(verdict := self._decide_comment(tree), bool):
-                replace(directive.rest, comment.end, b"", names, Code.CONDITIONAL_RESOLVED)
+                replace(directive.rest, comment.end, b"", names, FindingCode.CONDITIONAL_RESOLVED)
             elif verdict != self._source.data[tree.start : tree.end]:
-                replace(tree.start, tree.end, verdict, names, Code.CONDITION_SIMPLIFIED)
+                replace(tree.start, tree.end, verdict, names, FindingCode.CONDITION_SIMPLIFIED)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.definitions import Definer, Definition
 from refactor.model.expansions import definitions_lookup, distinct_forms
 from refactor.model.macro_ranges import range_of
@@ -69,7 +69,7 @@ class Retired:
             return self.way is Way.ALWAYS
         if not self._project.bindings.is_sure(self.name, use.source, use.start):
             cause = f"whether {self.name} is defined here depends on the build"
-            raise Left(cause, "Change this test by hand.", Code.MAY_BE_UNDEFINED)
+            raise Left(cause, "Change this test by hand.", FindingCode.MAY_BE_UNDEFINED)
         return True
 
     def form_at(self, use: Occurrence) -> MacroForm:
@@ -79,7 +79,9 @@ class Retired:
         """
         if self.way is Way.NEVER:
             raise Left(
-                f"{self.name} is to be never defined", "Use --replace or --inline.", Code.NO_VALUE
+                f"{self.name} is to be never defined",
+                "Use --replace or --inline.",
+                FindingCode.NO_VALUE,
             )
         reaching = definitions_lookup(self._project, use.source, use.start)(self.name)
         form = (
@@ -92,7 +94,9 @@ class Retired:
             advice = (
                 "Change it by hand, or exempt it. If it is the same in all builds, use --replace."
             )
-            raise Left(cause, advice if self.way is Way.INLINE else BY_HAND, Code.MAY_BE_UNDEFINED)
+            raise Left(
+                cause, advice if self.way is Way.INLINE else BY_HAND, FindingCode.MAY_BE_UNDEFINED
+            )
         return form
 
     def _rules_text_if_it_fits(self, given: MacroForm) -> MacroForm:
@@ -102,17 +106,17 @@ class Retired:
             # `OLD=NEW` makes `OLD(x)` into `NEW(x)`, but an empty text would leave a bare `(x)`.
             if takes_arguments and self.parameters is None and not self.text:
                 advice = f"Name them, as in --replace '{name}(...)='."
-                raise Left(f"{name} takes arguments", advice, Code.NO_VALUE)
+                raise Left(f"{name} takes arguments", advice, FindingCode.NO_VALUE)
             return given
         if takes_arguments:
             cause = f"{name} takes arguments, so no value can stand for it"
-            raise Left(cause, "Use --inline.", Code.NO_VALUE)
+            raise Left(cause, "Use --inline.", FindingCode.NO_VALUE)
         # --always-defined without a value means 1. At least one definition must have that value, or
         # leave its value to the build (None).
         values = [definition.value for definition in self.definitions]
         if self.text is None and values and ["1"] not in values and None not in values:
             advice = f"Give its value ({name}=VALUE), or use --inline."
-            raise Left(f"{name} is not defined as 1", advice, Code.NO_VALUE)
+            raise Left(f"{name} is not defined as 1", advice, FindingCode.NO_VALUE)
         return given
 
     def _own_form(self, reaching: Sequence[Definition]) -> MacroForm:
@@ -123,9 +127,13 @@ class Retired:
         if len(choices) > 1:
             label = f"{self.name} is defined here"
             places = [self._project.place(d.path, d.start, label=label) for d in choices]
-            raise Left(f"the definitions of {self.name} differ", advice, Code.NO_VALUE, places)
+            raise Left(
+                f"the definitions of {self.name} differ", advice, FindingCode.NO_VALUE, places
+            )
         if not choices or not (form := choices[0].form):
-            raise Left(f"{self.name} has no replacement list in the project", advice, Code.NO_VALUE)
+            raise Left(
+                f"{self.name} has no replacement list in the project", advice, FindingCode.NO_VALUE
+            )
         return _with_body_dedented(form, choices[0])
 
     def _may_be_undefined(

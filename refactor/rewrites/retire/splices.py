@@ -4,7 +4,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable
 from operator import attrgetter
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.rewrites.retire.cuts import Splice, with_blank_lines
 from refactor.syntax.source import Source
 
@@ -19,17 +19,19 @@ class Splices:
         # A flag for each offset, the file's end included: 1 once it is cut, replaced or protected.
         self._is_byte_dealt_with = bytearray(len(source.data) + 1)
 
-    def cut_lines(self, start: int, end: int, names: Iterable[str], code: Code) -> None:
+    def cut_lines(self, start: int, end: int, names: Iterable[str], code: FindingCode) -> None:
         """Record the removal of whole lines, for the sake of the retired `names`."""
         insort(self._cuts, Splice(start, end, b"", frozenset(names), code), key=attrgetter("start"))
-        self.protect(start, end)
+        self.mark_done(start, end)
 
-    def replace(self, start: int, end: int, text: bytes, names: Iterable[str], code: Code) -> None:
+    def replace(
+        self, start: int, end: int, text: bytes, names: Iterable[str], code: FindingCode
+    ) -> None:
         """Record new text for a range, for the sake of the retired `names`."""
         self._edits.append(Splice(start, end, text, frozenset(names), code))
-        self.protect(start, end)
+        self.mark_done(start, end)
 
-    def protect(self, start: int, end: int | None = None) -> None:
+    def mark_done(self, start: int, end: int | None = None) -> None:
         """Let no later step touch a range, or the rest of the file."""
         end = len(self._is_byte_dealt_with) if end is None else end
         self._is_byte_dealt_with[start:end] = b"\1" * (end - start)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.expansions import Variant, macro_lookup_at
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
@@ -40,9 +40,9 @@ class Substitution(Expander):
         try:
             tokens = self.expand(written)
         except ExpansionPastLimit as reason:
-            raise Left(str(reason), code=Code.PAST_LIMIT) from None
+            raise Left(str(reason), code=FindingCode.PAST_LIMIT) from None
         if self.faults:
-            raise Left(self.faults[0], code=Code.CALL_DOES_NOT_FIT)
+            raise Left(self.faults[0], code=FindingCode.CALL_DOES_NOT_FIT)
         return tokens
 
     def form_of(self, name: str) -> MacroForm | None:
@@ -54,7 +54,7 @@ class Substitution(Expander):
             free = {token.text for token in form.body} - {*(form.parameters or ())}
             if captured := free.intersection(self._enclosing_parameters):
                 cause = f"the parameter {min(captured)} would capture a word of the new text"
-                raise Left(cause, code=Code.CAPTURE)
+                raise Left(cause, code=FindingCode.CAPTURE)
             self._forms[name] = indented(form, self._use.source, self._use.start)
         return self._forms[name]
 

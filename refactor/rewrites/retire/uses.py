@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice, pairwise
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.expansions import Stretch
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
@@ -90,7 +90,7 @@ def _refuse_if_comma_dangles(tokens: list[Lexeme]) -> None:
         # A token that has no place in the file has a negative start.
         if token.start < 0 and (token.text, following.text) == (",", ")"):
             advice = "Write `, ##__VA_ARGS__` in the text, which drops the comma then."
-            raise Left("it passes no argument for `...`", advice, Code.CALL_DOES_NOT_FIT)
+            raise Left("it passes no argument for `...`", advice, FindingCode.CALL_DOES_NOT_FIT)
 
 
 def _with_inner_texts(call: Stretch, texts: Sequence[Written]) -> list[Lexeme]:
@@ -120,7 +120,11 @@ def call_of(use: Occurrence, form: MacroForm) -> Arguments | None:
     try:
         return read_call(use, shape)
     except UnreadableCall as reason:
-        code = Code.PAST_LIMIT if isinstance(reason, CallPastLimit) else Code.CALL_DOES_NOT_FIT
+        code = (
+            FindingCode.PAST_LIMIT
+            if isinstance(reason, CallPastLimit)
+            else FindingCode.CALL_DOES_NOT_FIT
+        )
         cause = f"this call does not fit {use.name}({', '.join(shape.parameters)}): {reason}"
         raise Left(cause, code=code) from None
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
@@ -16,7 +16,7 @@ def place_of(project: Project, occurrence: Occurrence, label: str = "") -> Place
 def finding_at_each(
     project: Project,
     severity: Severity,
-    code: Code,
+    code: FindingCode,
     message: str,
     advice: str,
     places: Sequence[Occurrence],
@@ -31,7 +31,7 @@ def finding_at_each(
 class Cause(NamedTuple):
     """What a finding says, whichever names and places it comes to be about."""
 
-    code: Code
+    code: FindingCode
     message: str  # with `{}` for the names
     advice: str  # with `{0}` for the first name
     subject: str = ""  # if the remedy is for another name
@@ -52,7 +52,7 @@ class Cause(NamedTuple):
 
 
 DEFINITION_NOT_INCLUDED = Cause(
-    Code.NOT_THE_MACRO,
+    FindingCode.NOT_THE_MACRO,
     "left {} in a file that includes no definition of the macro",
     "If the build forces one in, include it there and run again.",
 )

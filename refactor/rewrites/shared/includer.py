@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice, takewhile
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.definitions import has_guard
 from refactor.model.includes import Include, includes_in
 from refactor.model.translation_unit import TranslationUnit
@@ -159,7 +159,7 @@ class Includer:
                 self._project.place(self._source.path, offset),
                 edits=(edit, *self._deletions_of_late_copies(names)),
                 attention=Attention.INSERTED,
-                code=Code.INCLUDE_ADDED,
+                code=FindingCode.INCLUDE_ADDED,
             )
 
     def _spelling_from_search_folder(self, path: str) -> str:

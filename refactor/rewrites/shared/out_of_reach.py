@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.files.base import IGNORED, UneditablePath
 from refactor.model.includes import includes_in, reachable_from
 from refactor.model.mentions import is_generated
@@ -56,13 +56,17 @@ def find_out_of_reach(
     for (severity, reason, advice), (first, *others) in places.items():
         verb = "cannot change" if severity is Severity.ERROR else "left"
         message = f"{verb} {first.label} in {first.path}: {reason}"
-        yield Finding(severity, message, first, advice, tuple(others), code=Code.OUT_OF_REACH)
+        yield Finding(
+            severity, message, first, advice, tuple(others), code=FindingCode.OUT_OF_REACH
+        )
     for file in files:
         # A file that could not even be searched may hold any name, so the message names one.
         if going and file.content is None and is_cpp_file(file.path) and file in included():
             message = f"{file.path} is included and may hold {min(going)}, but {file.reason}"
             place = Place.of_line(file.path)
-            yield Finding(Severity.ERROR, message, place, file.advice, code=Code.OUT_OF_REACH)
+            yield Finding(
+                Severity.ERROR, message, place, file.advice, code=FindingCode.OUT_OF_REACH
+            )
 
 
 def _defines_both(use: Occurrence, new: str) -> bool:

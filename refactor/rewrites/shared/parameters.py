@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
@@ -42,7 +42,7 @@ def find_names_as_parameters(
                 f"the calls that pass {name}, use --rewrite."
             )
             yield finding_at_each(
-                project, Severity.ERROR, Code.PARAMETER_IS_A_NAME, message, advice, others
+                project, Severity.ERROR, FindingCode.PARAMETER_IS_A_NAME, message, advice, others
             )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity
 from refactor.run.self_check.branches import BranchCheck
@@ -23,7 +23,7 @@ def self_check(project: Project, findings: Sequence[Finding]) -> list[Finding]:
     except ExpansionPastLimit as reason:
         message = f"did not check this change, since in a condition {reason}"
         advice = "Use --verify."
-        return [Finding(Severity.WARNING, message, None, advice, code=Code.PAST_LIMIT)]
+        return [Finding(Severity.WARNING, message, None, advice, code=FindingCode.PAST_LIMIT)]
 
 
 def _check_conditionals_then_tokens(revision: Revision) -> list[Finding]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, partial
 from itertools import pairwise
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.expansions import (
     Stretch,
     Variant,
@@ -69,7 +69,7 @@ class BranchCheck:
         source = file.before
         if not _is_balanced(file.after):
             message = "the conditionals of this file would no longer pair up"
-            yield self._error(Code.UNBALANCED, source, file.edits[0].start, message)
+            yield self._error(FindingCode.UNBALANCED, source, file.edits[0].start, message)
             return
         edges = [d for d in source.directives if d.keyword in (*OPENING, *CONTINUING, "endif")]
         touched = {edge for edge in edges if file.edits_in(edge.start, edge.end)}
@@ -259,7 +259,9 @@ class BranchCheck:
                     "Change the test by hand. If a header from outside defines it, name that "
                     "with -I."
                 )
-                yield self._error(Code.CONDITION_DIFFERS, source, directive.start, message, advice)
+                yield self._error(
+                    FindingCode.CONDITION_DIFFERS, source, directive.start, message, advice
+                )
 
     def _lost_directive_errors(self, file: EditedFile, edges: set[Directive]) -> Iterator[Finding]:
         """Yield an error for each directive that is cut though some build may read it.
@@ -279,7 +281,7 @@ class BranchCheck:
                 and directive.start not in self.dead[source.path]
             ):
                 message = "this directive would go, though some build may read it"
-                yield self._error(Code.CONDITION_DIFFERS, source, directive.start, message)
+                yield self._error(FindingCode.CONDITION_DIFFERS, source, directive.start, message)
 
     def _difference_error(
         self, source: Source, offset: int, was: Condition, now: Condition
@@ -289,11 +291,11 @@ class BranchCheck:
             f"this branch would be in other builds: `{spelled_condition(was) or 1}` becomes "
             f"`{spelled_condition(now) or 1}`"
         )
-        return self._error(Code.CONDITION_DIFFERS, source, offset, message)
+        return self._error(FindingCode.CONDITION_DIFFERS, source, offset, message)
 
     def _error(
         self,
-        code: Code,
+        code: FindingCode,
         source: Source,
         offset: int,
         message: str,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence, Role
 from refactor.plan import Finding, Severity
 from refactor.run.self_check.revision import Revision
@@ -34,7 +34,7 @@ def calls_that_no_longer_fit(revision: Revision) -> Iterator[Finding]:
             )
             advice = "Change it by hand, or give the rename a call shape."
             yield Finding(
-                Severity.ERROR, message, change.place, advice, code=Code.CALL_DOES_NOT_FIT
+                Severity.ERROR, message, change.place, advice, code=FindingCode.CALL_DOES_NOT_FIT
             )
 
 

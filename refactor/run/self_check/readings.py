@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.plan import Severity
 from refactor.run.self_check.revision import Revision
 from refactor.syntax.preprocessor.expansion import Expander, Joining
@@ -30,7 +30,7 @@ class ExpandedPlace(NamedTuple):
 class Misreading(NamedTuple):
     """How two expansions differ, and how much that matters."""
 
-    code: Code
+    code: FindingCode
     message: str
     severity: Severity = Severity.ERROR
 
@@ -54,7 +54,7 @@ class Judge:
             return None  # no build has this choice of definitions
         if now.expander.faults:
             return Misreading(
-                Code.CALL_DOES_NOT_FIT,
+                FindingCode.CALL_DOES_NOT_FIT,
                 f"after the change {now.expander.faults[0]}: "
                 f"{_shown_difference(was.tokens, now.tokens)}",
             )
@@ -81,12 +81,12 @@ class Judge:
         if unlike and unlike[0][0].text == unlike[0][1].text:
             name = unlike[0][0].text
             return Misreading(
-                Code.TOKENS_DIFFER,
+                FindingCode.TOKENS_DIFFER,
                 f"a paste here builds {name}, and would still do so once that is "
                 f"{self._revision.renames[name]}",
             )
         return Misreading(
-            Code.TOKENS_DIFFER,
+            FindingCode.TOKENS_DIFFER,
             f"the change would give other tokens here: {_shown_difference(was.tokens, now.tokens)}",
         )
 
@@ -102,7 +102,7 @@ class Judge:
             return None  # no build has this choice of definitions
         if was.expander.faults:
             return Misreading(
-                Code.CALL_DOES_NOT_FIT,
+                FindingCode.CALL_DOES_NOT_FIT,
                 f"with the new text {was.expander.faults[0]}: "
                 f"{_shown_difference(original.tokens, was.tokens)}",
             )
@@ -121,7 +121,7 @@ class Judge:
                 return _string_change_warning(names)
             verb = "pastes" if is_paste else "makes a string of"
             return Misreading(
-                Code.TOKENS_DIFFER,
+                FindingCode.TOKENS_DIFFER,
                 f"a macro {verb} what {min(names)} expands to: "
                 f"{_shown_difference(original.tokens, was.tokens)}",
             )
@@ -201,7 +201,7 @@ def _reaches_code(names: Iterable[str], reading: ExpandedPlace) -> bool:
 def _string_change_warning(names: set[str]) -> Misreading:
     """Make the warning that `#` turns one of these changed names into a string."""
     message = f"a macro also makes a string of {min(names)} here, and that string changes"
-    return Misreading(Code.STRING_CHANGES, message, Severity.WARNING)
+    return Misreading(FindingCode.STRING_CHANGES, message, Severity.WARNING)
 
 
 def _shown_difference(old: list[Lexeme], new: list[Lexeme]) -> str:

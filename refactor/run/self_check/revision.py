@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.assumptions import Assumptions
 from refactor.model.definitions import Definition, definition_by
 from refactor.model.project import Project
@@ -154,7 +154,7 @@ class Revision:
     def alias(self, name: str) -> MacroForm | None:
         """Give the form of the alias that the rule adds for an old name, if it adds one."""
         for change in self.changes:
-            if change.code is Code.ALIAS_ADDED:
+            if change.code is FindingCode.ALIAS_ADDED:
                 lines = Source("aliases.h", change.edits[0].text)
                 # A deprecated alias has two definitions, of which the last has no warning in it.
                 found = (

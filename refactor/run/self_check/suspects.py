@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.expansions import Stretch, outermost_call
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.pastes import joined_arguments, stems_of_pastes, uses_pasted_into_other_names
@@ -126,5 +126,5 @@ def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[
                 message,
                 place,
                 "Change them by hand if they are.",
-                code=Code.MAY_BE_BUILT,
+                code=FindingCode.MAY_BE_BUILT,
             )

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.definitions import Definition, definition_by
 from refactor.model.expansions import (
     Stretch,
@@ -45,7 +45,9 @@ class TokenCheck:
         # How many like calls were met. `M(a + b, c)` and `M(x, y)` have one shape.
         self._count_by_call_shape: Counter[tuple[object, ...]] = Counter()
         # The places of each difference found, by its code, message and severity.
-        self._places_by_message: dict[tuple[Code, str, Severity], list[Place]] = defaultdict(list)
+        self._places_by_message: dict[tuple[FindingCode, str, Severity], list[Place]] = defaultdict(
+            list
+        )
         self._condition_errors: list[Finding] = []
 
     def findings(self, suspects: Iterable[Stretch]) -> list[Finding]:
@@ -93,7 +95,9 @@ class TokenCheck:
                 # In the first turn some macro has had no call read, which deserves a warning.
                 self._note_difference(
                     Misreading(
-                        Code.PAST_LIMIT, message, Severity.NOTE if turn > 1 else Severity.WARNING
+                        FindingCode.PAST_LIMIT,
+                        message,
+                        Severity.NOTE if turn > 1 else Severity.WARNING,
                     ),
                     call,
                 )
@@ -176,7 +180,7 @@ class TokenCheck:
                     f"the new text has a comma, so if {callee} is a macro it gets another argument"
                 )
                 self._note_difference(
-                    Misreading(Code.CALL_DOES_NOT_FIT, message, Severity.WARNING), call
+                    Misreading(FindingCode.CALL_DOES_NOT_FIT, message, Severity.WARNING), call
                 )
 
     def _note_difference(self, difference: Misreading, place: Stretch) -> None:
@@ -252,7 +256,9 @@ class TokenCheck:
                     )
             except ExpansionPastLimit as reason:
                 difference = Misreading(
-                    Code.PAST_LIMIT, f"did not check this change, since {reason}", Severity.WARNING
+                    FindingCode.PAST_LIMIT,
+                    f"did not check this change, since {reason}",
+                    Severity.WARNING,
                 )
             if difference:
                 self._note_difference(difference, place)

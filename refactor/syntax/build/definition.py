@@ -62,7 +62,7 @@ def whole_lines(source: Source, start: int, end: int) -> Range | None:
 
     A comment that starts with `#[` gives None too: in CMake it may end before or after its line.
     """
-    first, last = source.first_column(start), source.next_line(end)
+    first, last = source.line_start_after_bom(start), source.next_line(end)
     rest = source.data[end:last].strip()
     is_alone = not source.data[first:start].strip() and (not rest or rest.startswith(b"#"))
     return (first, last) if is_alone and not rest.startswith(b"#[") else None

@@ -28,9 +28,9 @@ class Word(NamedTuple):
 
 def logical_line(source: Source, offset: int) -> Range:
     """Give the start and end of the line at an offset, with those that backslashes join to it."""
-    start = source.first_column(offset)
+    start = source.line_start_after_bom(offset)
     while source.data.endswith((b"\\\n", b"\\\r\n"), 0, start):
-        start = source.first_column(start - 1)
+        start = source.line_start_after_bom(start - 1)
     # Only a line break with no backslash before it, or the end of the file, fills the group.
     ending = next(match for match in _LINE_BREAK.finditer(source.data, offset) if match.lastindex)
     return start, ending.start()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.assumptions import Assumptions
 from refactor.plan import Finding, Place, Severity, Verdicts
 from refactor.platforms import relative_path
@@ -214,7 +214,9 @@ class Checking:
                 f"Check the spelling of {doubted[old]}, or verify with a build that defines it."
             )
             related = tuple(place for _, place in others)
-            yield Finding(Severity.WARNING, message, first, advice, related, code=Code.NOT_DEFINED)
+            yield Finding(
+                Severity.WARNING, message, first, advice, related, code=FindingCode.NOT_DEFINED
+            )
 
     def _is_defined(self, old: str, seen: set[int]) -> bool:
         """Whether a name or its new one is defined: in the project, or by the probes `seen`."""
@@ -253,7 +255,7 @@ class Checking:
                     "declared here: the two may clash when they are linked"
                 )
                 advice = "Leave it out with --rename NAME=NAME, or add --test to link."
-                yield project.warning(Code.NAME_IN_USE, use.path, use.start, message, advice)
+                yield project.warning(FindingCode.NAME_IN_USE, use.path, use.start, message, advice)
 
 
 def _likely_cost(job: Job) -> tuple[bool, int]:

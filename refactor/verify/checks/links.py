@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pycxxfilt import demangle
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.plan import Finding, Severity
 from refactor.syntax.logs.symbols import read_symbol
 from refactor.verify.change import Change
@@ -115,4 +115,4 @@ def _holds_any(file: Path, names: set[str]) -> bool:
 
 
 def _warning(message: str, advice: str) -> Finding:
-    return Finding(Severity.WARNING, message, None, advice, code=Code.NOT_MENDED)
+    return Finding(Severity.WARNING, message, None, advice, code=FindingCode.NOT_MENDED)

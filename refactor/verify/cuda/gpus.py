@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.plan import Finding, Severity
 from refactor.verify.toolchain import output_of
 
@@ -57,7 +57,11 @@ def choose_gpu(nvcc: str) -> tuple[Gpu | None, Finding | None]:
         return gpus[0], None
     cause, remedy = fault
     return None, Finding(
-        Severity.WARNING, f"ran nothing on the GPU: {cause}", None, remedy, code=Code.NOT_VERIFIED
+        Severity.WARNING,
+        f"ran nothing on the GPU: {cause}",
+        None,
+        remedy,
+        code=FindingCode.NOT_VERIFIED,
     )
 
 

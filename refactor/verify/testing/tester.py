@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.errors import UserError
 from refactor.plan import Finding, Severity
 from refactor.platforms import find_program
@@ -204,9 +204,13 @@ def testing_warnings(testing: Testing) -> Iterator[Finding]:
             f"the project does not build, as before the change: {''.join(testing.build.output[:1])}"
         )
         yield Finding(
-            Severity.WARNING, message, None, "Mend that, and run again.", code=Code.NOT_TESTED
+            Severity.WARNING,
+            message,
+            None,
+            "Mend that, and run again.",
+            code=FindingCode.NOT_TESTED,
         )
     elif not any(test.status is TestStatus.PASSED for test in testing.tests):
         message = "no test passed" if testing.tests else "--test found no test to run"
         advice = "Configure the build with its tests, or name a command in [verify] test."
-        yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_TESTED)
+        yield Finding(Severity.WARNING, message, None, advice, code=FindingCode.NOT_TESTED)

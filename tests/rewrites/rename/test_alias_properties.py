@@ -72,6 +72,7 @@ def printed(project, compiler, text, flags):
     return succeed([project / "../user"], project.root).out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 @pytest.mark.parametrize("seed", range(6))
 def test_a_user_prints_the_same_under_either_name(project, need, compiler, seed):

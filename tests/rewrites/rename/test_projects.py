@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from refactor import Severity
 from tests.support import Project, plan_for, succeed
 
@@ -48,6 +50,7 @@ def tokens(project):
     return text.split()
 
 
+@pytest.mark.slow
 def test_a_rename_with_no_finding_keeps_every_token(tmp_path):
     project, quiet = Project(tmp_path), 0
     for seed in range(600):

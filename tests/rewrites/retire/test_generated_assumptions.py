@@ -69,6 +69,7 @@ def builds():
         yield "".join(f"#undef {name}\n" for name in names) + "".join(defined)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batch", seeds(int(os.environ.get("ASSUMPTION_BATCHES", 5)), quick=1))
 def test_every_supported_build_keeps_its_tokens(project, need, batch):
     generator = Generator(batch)

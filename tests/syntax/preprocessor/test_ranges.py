@@ -12,6 +12,7 @@ from tests.support import seeds
 SIGNS = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("term", [*(f"V {sign} @" for sign in SIGNS), "~V", "-V", "@ % V"])
 @pytest.mark.parametrize("seed", seeds(3, quick=1))
 def test_a_comparison_can_hold_just_if_some_value_meets_it(term, seed):

@@ -54,6 +54,7 @@ def test_an_export_mends_only_a_hidden_symbol(project, visibility):
     assert ("1 mended" in run.err) == ("does not hide" not in run.err) == (visibility == "hidden")
 
 
+@pytest.mark.slow
 def test_nvcc_blames_only_the_instantiation_that_fails(project, need):
     with_build(project, {"k.cu": TWO_TEMPLATES + "template int Mod<int>(int);\n"}, need("nvcc"))
     project.run("apply", "--instantiate", "float like int", "--verify")

@@ -26,6 +26,7 @@ START = C_PROJECT + "enable_testing()\n"
 START += "add_executable(t t.c)\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lists", "files"),
     **table(

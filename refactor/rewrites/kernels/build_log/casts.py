@@ -7,7 +7,7 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.conversions import (
     is_arithmetic,
 )
@@ -93,7 +93,7 @@ class CastMender:
         path = self._path_of(error)
         reason.places = (Place.of_line(path, error.line),) if path else ()
         where = "" if path else f" at {error.path}:{error.line}"
-        return reason.warning(f'the error "{error.message}"{where}', Code.NOT_MENDED)
+        return reason.warning(f'the error "{error.message}"{where}', FindingCode.NOT_MENDED)
 
     def _specialize_failed_functors(
         self, intermediate_types: dict[TypePair, str], failures: list[_Failure]

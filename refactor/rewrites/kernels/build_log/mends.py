@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.model.types import DataModel
 from refactor.plan import NOT_COMPILED, Claims, FailedMend, Finding, Mend, Severity
@@ -71,11 +71,11 @@ def _warnings_about_the_log(log: str, excerpt: str) -> Iterator[Finding]:
     if "#20280-D" in excerpt:
         message = "nvcc warned that a kernel template is launched from another unit than its own"
         advice = "That links only with -rdc=true or -static-global-template-stub=false."
-        yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_MENDED)
+        yield Finding(Severity.WARNING, message, None, advice, code=FindingCode.NOT_MENDED)
     if is_cut_short(log):
         message = "a tool cut its list of errors short, so the log does not name them all"
         advice = "Build again afterwards, or link with -Wl,--error-limit=0."
-        yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_MENDED)
+        yield Finding(Severity.WARNING, message, None, advice, code=FindingCode.NOT_MENDED)
 
 
 def _summary_finding(symbols: int, errors: int, left: int, mends: tuple[Mend, ...]) -> Finding:
@@ -86,9 +86,13 @@ def _summary_finding(symbols: int, errors: int, left: int, mends: tuple[Mend, ..
     if changed := symbols + errors - left:
         # Once verification passes, `say_what_is_mended` replaces the words of `NOT_COMPILED`.
         message = f"{named}: {changed:,} {NOT_COMPILED}, {left:,} left"
-        return Finding(Severity.NOTE, message, code=Code.LOG_READ, claims=Claims(mends=mends))
+        return Finding(
+            Severity.NOTE, message, code=FindingCode.LOG_READ, claims=Claims(mends=mends)
+        )
     advice = "" if left else "Save all that the build prints: cmake --build build > log 2>&1"
-    return Finding(Severity.ERROR, f"nothing to mend: {named}", None, advice, code=Code.NOT_MENDED)
+    return Finding(
+        Severity.ERROR, f"nothing to mend: {named}", None, advice, code=FindingCode.NOT_MENDED
+    )
 
 
 def _counted(number: int, noun: str) -> str:
@@ -123,14 +127,16 @@ def _mend_symbols(
             exporter.export(symbol, is_device_code=is_device_code)
 
     unreadable = Left("its name cannot be read", "Mend it by hand.")
-    left = {t: unreadable.warning(t, Code.NOT_MENDED) for t, read in symbols.items() if not read}
+    left = {
+        t: unreadable.warning(t, FindingCode.NOT_MENDED) for t, read in symbols.items() if not read
+    }
     # In reverse, so that the cause of a symbol's first failure is the one that stays.
     causes = {failure.mend.subject: failure.cause for failure in reversed(failed)}
     for symbol in readable:
         try:
             mend_one(symbol)
         except Left as reason:
-            left[symbol.text] = reason.warning(symbol.text, Code.NOT_MENDED)
+            left[symbol.text] = reason.warning(symbol.text, FindingCode.NOT_MENDED)
             if cause := causes.get(symbol.text):
                 message = f"no way to mend {symbol.text} works: {cause}"
                 left[symbol.text] = left[symbol.text]._replace(

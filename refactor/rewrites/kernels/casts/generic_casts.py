@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Attention, Edit, Finding, Severity
@@ -86,7 +86,7 @@ def route_casts(
                     advice = "Send it through a cast functor by hand, or exempt it."
                     yield (
                         project.warning(
-                            Code.NOT_SPECIALIZED, source.path, cast.start, message, advice
+                            FindingCode.NOT_SPECIALIZED, source.path, cast.start, message, advice
                         ),
                         None,
                     )
@@ -103,7 +103,7 @@ def route_casts(
                         Edit(source.path, cast.end - 1, cast.end, b"))"),
                     ),
                     attention=Attention.REWRITTEN,
-                    code=Code.CAST_SPECIALIZED,
+                    code=FindingCode.CAST_SPECIALIZED,
                 )
                 yield change, functor
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain, count
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.definitions import definitions_in
 from refactor.model.project import Project
 from refactor.model.translation_unit import TranslationUnit
@@ -322,7 +322,7 @@ class InPlace:
             edits=(edit,),
             group=_CONVERTER_NAME,
             attention=attention,
-            code=Code.CAST_SPECIALIZED,
+            code=FindingCode.CAST_SPECIALIZED,
         )
 
 

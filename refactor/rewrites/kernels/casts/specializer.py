@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.conversions import is_arithmetic
 from refactor.model.project import Project
 from refactor.model.system_types import system_header_of
@@ -91,7 +91,7 @@ class Specializer:
                 path, start = functor.source.path, functor.item.start
                 result.warnings.append(
                     self._project.warning(
-                        Code.NOT_SPECIALIZED, path, start, message, "Add them by hand."
+                        FindingCode.NOT_SPECIALIZED, path, start, message, "Add them by hand."
                     )
                 )
             else:
@@ -160,7 +160,7 @@ class Specializer:
                     for offset, lines in blocks.items()
                 ),
                 attention=Attention.INSERTED,
-                code=Code.CAST_SPECIALIZED,
+                code=FindingCode.CAST_SPECIALIZED,
             )
 
     def _is_known_type(self, name: str) -> bool:

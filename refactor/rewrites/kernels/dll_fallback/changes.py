@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding
@@ -31,7 +31,7 @@ def find(project: Project, rule: DllFallback) -> Iterator[Finding]:
         if not all(occurrence.source.is_exempt(occurrence.start) for occurrence in occurrences):
             message = f"made none of the DLL fallback's changes: {refusal}"
             yield project.warning(
-                Code.NO_FALLBACK, refusal.path, refusal.offset, message, refusal.advice
+                FindingCode.NO_FALLBACK, refusal.path, refusal.offset, message, refusal.advice
             )
         return
     yield from (change._replace(group="all") for change in changes)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.mentions import is_filled_in_by_build
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
@@ -40,7 +40,7 @@ def define_numbers_of_version(
         project.place(definition.path, definition.start),
         edits=(edit,),
         attention=Attention.BUILD_FILE,
-        code=Code.FALLBACK_ADDED,
+        code=FindingCode.FALLBACK_ADDED,
     )
 
 

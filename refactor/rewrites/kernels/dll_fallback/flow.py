@@ -9,9 +9,9 @@ from refactor.rewrites.kernels.dll_fallback.holders import (
     assigned_variable,
     function_name,
     is_small_buffer,
-    last_assignment,
     parameter_names,
     parameters_taking,
+    without_if_and_earlier_variables,
 )
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.blocks import Scope, head_before
@@ -201,12 +201,12 @@ class Flow:
         return self._follow_out_of_statement(source, item, before)
 
     def _follow_out_of_statement(self, source: Source, item: Item, before: list[Token]) -> bool:
-        """Follow a DLL's name that all calls around it return. Say whether the function returns it.
+        """Follow a DLL's name out of its statement, and say whether the function returns it.
 
-        `before` are the statement's tokens up to the name. They may assign it, loop over it or
-        return it.
+        Any calls around the name pass it on as their result. `before` are the statement's tokens
+        up to the name. They may assign it, loop over it or return it.
         """
-        before = last_assignment(before)
+        before = without_if_and_earlier_variables(before)
         # The variable stands before the first sign: `v = NAME`, `v{NAME}` or `for (v : {NAME})`.
         signs = [
             n

@@ -2,7 +2,7 @@
 
 import re
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.includes import includes_in
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
@@ -53,7 +53,7 @@ def add_helper(
         project.place(source.path, first.start),
         edits=tuple(edits),
         attention=Attention.INSERTED,
-        code=Code.FALLBACK_ADDED,
+        code=FindingCode.FALLBACK_ADDED,
     )
 
 

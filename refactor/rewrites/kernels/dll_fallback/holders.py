@@ -81,7 +81,7 @@ def is_small_buffer(source: Source, start: int) -> bool:
     return not is_large and size not in ("MAX_PATH", "PATH_MAX")
 
 
-def last_assignment(statement: Sequence[Token]) -> list[Token]:
+def without_if_and_earlier_variables(statement: Sequence[Token]) -> list[Token]:
     """Drop what leads up to a statement's last assignment: an `if (...)`, or another variable."""
     tokens = list(without_attributes(statement))
     while tokens and tokens[0].text in ("if", "while", "else"):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Severity
@@ -90,5 +90,5 @@ def _rewrite_calls(
             project.place(call.path, call.start),
             edits=(Edit(call.path, start, call.end, encode(rule.helper_name)),),
             attention=Attention.REWRITTEN,
-            code=Code.FALLBACK_ADDED,
+            code=FindingCode.FALLBACK_ADDED,
         )

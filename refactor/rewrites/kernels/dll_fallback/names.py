@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Severity
@@ -59,5 +59,5 @@ def list_candidates(
         project.place(use.path, use.start),
         edits=(Edit(use.path, use.start, use.end, encode(text)),),
         attention=Attention.REWRITTEN,
-        code=Code.FALLBACK_ADDED,
+        code=FindingCode.FALLBACK_ADDED,
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.plan import Attention, Edit, Finding, Mend, Severity
 from refactor.rewrites.kernels.exports.chooser import DEVICE_LINK, Chooser
@@ -131,7 +131,7 @@ class Exporter:
             edits=tuple(edits),
             group=path,
             attention=Attention.REWRITTEN,
-            code=Code.EXPORTED,
+            code=FindingCode.EXPORTED,
         )
         known = self._findings[path].get(start, new)
         mend = Mend(text, path, is_export=True)

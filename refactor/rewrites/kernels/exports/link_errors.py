@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.plan import Finding
 from refactor.rewrites.kernels.exports.exporter import Exporter
@@ -31,7 +31,7 @@ def find(project: Project, rule: Export, *, has_macro: bool) -> Iterator[Finding
                 exporter.export(symbol)
         except Left as reason:
             shown = symbol.full_name if symbol and not is_vtable else text
-            left[reason.warning(shown, Code.NOT_EXPORTED)] = None
+            left[reason.warning(shown, FindingCode.NOT_EXPORTED)] = None
     # What is left of a --build-log is reported by that log's own rule.
     if rule.has_own_log:
         yield from left

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue
 from refactor.model.templates.entries import Entry, search_word_of
@@ -239,7 +239,9 @@ class Instantiator:
         )
         advice = "If the build that failed does not meet that, move it out of the #if."
         place = self._place_of_entry(siblings[0])
-        self._notes[Finding(Severity.NOTE, message, place, advice, code=Code.LOG_READ)] = None
+        self._notes[Finding(Severity.NOTE, message, place, advice, code=FindingCode.LOG_READ)] = (
+            None
+        )
 
     def _is_new(self, entry: Entry) -> bool:
         """Whether an earlier rule of this run wrote the entry."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.mentions import is_generated
 from refactor.model.project import Project
 from refactor.plan import Attention, Claims, Finding, Mend, Severity
@@ -54,7 +54,7 @@ class InstantiationWriter:
                 edits=(source.insert_lines(offset, "\n".join(_laid_out(sites))),),
                 group=source.path,
                 attention=Attention.INSERTED,
-                code=Code.INSTANTIATED,
+                code=FindingCode.INSTANTIATED,
                 claims=Claims(mends=tuple(line.mend for line in lines if line.mend)),
             )
 
@@ -65,7 +65,7 @@ class InstantiationWriter:
             if is_generated(source):
                 message, advice = "changed a generated file", "Update its generator too."
                 yield self._project.warning(
-                    Code.GENERATED_FILE, source.path, offset, message, advice
+                    FindingCode.GENERATED_FILE, source.path, offset, message, advice
                 )
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
@@ -44,7 +44,7 @@ def work_by_hand(project: Project, wish: Wish) -> Iterator[Finding]:
         message = f"{wish.old} has code of its own, which {wish.new} may need too: {listed}"
         places = tuple(left.values())
         yield Finding(
-            Severity.NOTE, message, None, "Write these by hand.", places, code=Code.BY_HAND
+            Severity.NOTE, message, None, "Write these by hand.", places, code=FindingCode.BY_HAND
         )
 
 

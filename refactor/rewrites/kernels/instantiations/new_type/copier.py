@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.definitions import Definition
 from refactor.model.expansions import uses_through_other_macros
 from refactor.model.project import Project
@@ -56,7 +56,9 @@ def find_copies(
             first, *others = copier.in_some_builds
             message = f"only some of the builds that have this also have {rule.wishes[0].new}"
             advice = "If all should, widen the #if around that instantiation."
-            yield Finding(Severity.NOTE, message, first, advice, tuple(others), code=Code.BY_HAND)
+            yield Finding(
+                Severity.NOTE, message, first, advice, tuple(others), code=FindingCode.BY_HAND
+            )
         yield from work_by_hand(project, rule.wishes[0])
 
 
@@ -293,7 +295,7 @@ class _Copier:
                 edits=(edit,),
                 group=source.path,
                 attention=Attention.INSERTED,
-                code=Code.INSTANTIATED,
+                code=FindingCode.INSTANTIATED,
                 claims=Claims(mends=(mend,), needs_no_self_check=True),
             )
         )
@@ -451,7 +453,12 @@ class _Copier:
             count = f" in {len(others) + 1} places" if others else ""
             message = f"left {self._wish.new} out{count}: {cause}"
             yield Finding(
-                Severity.WARNING, message, first, advice, tuple(others), code=Code.NOT_INSTANTIATED
+                Severity.WARNING,
+                message,
+                first,
+                advice,
+                tuple(others),
+                code=FindingCode.NOT_INSTANTIATED,
             )
 
     def spelling_warnings(self) -> Iterator[Finding]:
@@ -461,7 +468,7 @@ class _Copier:
         if not self._has_met_old and not any(project.search([wish.new], project.cpp_scope)):
             message = f"nothing in PATH is instantiated for {wish.old}"
             advice = "`pdrefactor instances` lists the types."
-            yield Finding(Severity.WARNING, message, None, advice, code=Code.NO_MATCH)
+            yield Finding(Severity.WARNING, message, None, advice, code=FindingCode.NO_MATCH)
         for name in qualified_names(self._types.new):
             word = name.rpartition("::")[2]
             is_known = system_header_of(CUDA_ALIASES.get(name, name)) or re.fullmatch(
@@ -474,4 +481,4 @@ class _Copier:
             if not is_known and not any(encode(word) in text for text in before):
                 message = f"nothing in the project declares or uses {name}"
                 advice = "Check its spelling, or declare it before the next build."
-                yield Finding(Severity.WARNING, message, None, advice, code=Code.NOT_DEFINED)
+                yield Finding(Severity.WARNING, message, None, advice, code=FindingCode.NOT_DEFINED)

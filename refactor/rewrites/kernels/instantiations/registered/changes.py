@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.plan import Finding
 from refactor.rewrites.kernels.instantiations.registered.anchors import Anchors
@@ -41,7 +41,7 @@ def find_changes(project: Project, rule: Instantiate) -> Iterator[Finding]:
                 )
                 advice = "Give the kernel a macro that takes the type and the context."
                 warnings.append(
-                    project.warning(Code.NOT_INSTANTIATED, file.path, start, message, advice)
+                    project.warning(FindingCode.NOT_INSTANTIATED, file.path, start, message, advice)
                 )
                 continue
             site, call, condition = placed

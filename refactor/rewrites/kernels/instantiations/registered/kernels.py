@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue
 from refactor.model.templates.entries import Entry
@@ -180,7 +180,9 @@ class Kernels:
             if name in registered and name not in self._by_name and project.in_scope(path):
                 message = f"left {name} without instantiations: cannot read its declaration"
                 advice = "Write its instantiation macro by hand; the calls can then be added."
-                yield project.warning(Code.NOT_INSTANTIATED, path, origin.start, message, advice)
+                yield project.warning(
+                    FindingCode.NOT_INSTANTIATED, path, origin.start, message, advice
+                )
 
     def _warn_skipped(self, files: list[KernelFile]) -> Iterator[Finding]:
         """Name the registrations of exported kernels that get no instantiation, by cause."""
@@ -215,7 +217,7 @@ class Kernels:
                     places[0],
                     advice,
                     tuple(places[1:]),
-                    code=Code.NOT_INSTANTIATED,
+                    code=FindingCode.NOT_INSTANTIATED,
                 )
 
     def _files_of_interest(self) -> list[KernelFile]:

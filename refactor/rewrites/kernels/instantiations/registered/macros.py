@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.occurrences import Role
 from refactor.plan import Attention, Finding, Severity
 from refactor.rewrites.kernels.instantiations.registered.kernels import (
@@ -185,7 +185,7 @@ class MacroWriter:
                 edits=(source.insert_lines(offset, "\n".join(lines)),),
                 group=source.path,
                 attention=Attention.INSERTED,
-                code=Code.INSTANTIATED,
+                code=FindingCode.INSTANTIATED,
             )
 
 

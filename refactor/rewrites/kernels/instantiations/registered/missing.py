@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from refactor.codes import Code
+from refactor.codes import FindingCode
 from refactor.model.types import CanonicalType, same_on_some_platform
 from refactor.plan import Finding
 from refactor.rewrites.kernels.instantiations.registered.kernels import Kernel, KernelFile, Kernels
@@ -88,7 +88,7 @@ def find_missing(
                 )
                 start = registration.origin.start
                 yield kernels.project.warning(
-                    Code.NOT_INSTANTIATED, file.path, start, message, "Add it by hand."
+                    FindingCode.NOT_INSTANTIATED, file.path, start, message, "Add it by hand."
                 )
                 continue
             # Leave out the builds that an earlier new line for this type already serves.
