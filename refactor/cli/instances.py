@@ -11,7 +11,7 @@ from refactor.model.project import Project
 from refactor.report.paths import Paths
 from refactor.report.progress import shown_progress
 from refactor.report.results import OutputFormat, output_format_named
-from refactor.report.terminal import ReaderLeft
+from refactor.report.terminal import OutputPipeClosed
 from refactor.run.migration import open_texts
 from refactor.run.settings_loader import read_settings
 from refactor.settings.rules import Flags
@@ -39,7 +39,7 @@ def instances(
     with shown_progress(logs=False) as progress:
         found = find_instances(project, settings, pattern, progress)
     missing = missing_instances(found) if only_gaps else []
-    with suppress(ReaderLeft):
+    with suppress(OutputPipeClosed):
         if only_gaps:
             print_gaps(missing, paths, chosen)
         else:

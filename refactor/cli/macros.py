@@ -12,7 +12,7 @@ from refactor.model.project import Project
 from refactor.report.paths import Paths
 from refactor.report.progress import shown_progress
 from refactor.report.results import OutputFormat, output_format_named
-from refactor.report.terminal import ReaderLeft
+from refactor.report.terminal import OutputPipeClosed
 from refactor.run.migration import open_texts
 from refactor.run.settings_loader import read_settings
 from refactor.settings.rules import Flags
@@ -44,7 +44,7 @@ def macros(
     with shown_progress(logs=False) as progress:
         # A misspelt name is compared with every macro, whatever the pattern.
         usages = macro_usage(project, "*" if misspelt else pattern, progress, only_unused=unused)
-    with suppress(ReaderLeft):
+    with suppress(OutputPipeClosed):
         if misspelt:
             print_misspellings(find_misspellings(project, usages, pattern), project, paths, chosen)
             return

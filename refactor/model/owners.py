@@ -133,7 +133,7 @@ def uses_beyond_definitions(
     served += (refused for definition in definitions for refused in _error_conditions(definition))
     for use in uses:
         if use.role is Role.EXPANDED and possible(
-            use.source.condition_at(use.start), unless=served
+            use.source.condition_at(use.start), with_none_of=served
         ):
             yield use
 

@@ -1,6 +1,5 @@
 """A project's files as the rules so far have left them, to be read and searched."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -75,7 +74,8 @@ class Snapshot:
     def _is_named_by_an_include(self, path: str) -> bool:
         """Whether some C++ file seems to include a file of this one's name."""
         name = path.rpartition("/")[2]
-        included = re.compile(rb'(?:include\s*"|[</])%s[">]' % re.escape(os.fsencode(name)))
+        spelled = re.escape(name.encode(errors="surrogateescape"))
+        included = re.compile(rb'(?:include\s*"|[</])%s[">]' % spelled)
         return any(self.grep(included.search, self.search([name], self.cpp_paths)))
 
     @property

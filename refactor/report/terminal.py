@@ -20,7 +20,7 @@ _LOG_COMMAND = re.compile(r"(?m)^\s*:(?=:)|#(?=#(?:vso)?\[)")
 _EFFECTS = ("bold", "dim", "reverse")
 
 
-class ReaderLeft(UserError):
+class OutputPipeClosed(UserError):
     """The program that read the output has closed the pipe, as `head` does."""
 
 
@@ -65,7 +65,7 @@ def _writing_to(stream: TextIO) -> Iterator[None]:
         stream.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or exiting flushes again
-        kind = ReaderLeft if isinstance(error, BrokenPipeError) else UserError
+        kind = OutputPipeClosed if isinstance(error, BrokenPipeError) else UserError
         raise kind(f"the report could not be printed: {error.strerror}") from None
 
 

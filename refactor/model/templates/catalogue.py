@@ -11,7 +11,7 @@ from refactor.model.expansions import variants
 from refactor.model.includes import reachable_from
 from refactor.model.project import Project
 from refactor.model.templates.entries import Entries, Entry, MacroCall, result_type, search_word_of
-from refactor.model.templates.meanings import SourceNames, Viewpoint
+from refactor.model.templates.meanings import NameLookup, Viewpoint
 from refactor.model.words import paths_by_word
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import Item, outline, split_items
@@ -64,7 +64,7 @@ class Catalogue:
     def __init__(
         self,
         project: Project,
-        names_in: Callable[[str], SourceNames],
+        names_in: Callable[[str], NameLookup],
         names: Collection[str],
         unexpanded: Collection[str] = (),
     ) -> None:
@@ -104,16 +104,14 @@ class Catalogue:
         of_its_class = set(self._paths_with(symbol.scope[-1]))
         paths = [path for path in self._paths_with(name) if path in of_its_class]
         for path in self._project.grep(partial(self._may_declare, name), paths):
-            source_names = self._names_in(path)
+            name_lookup = self._names_in(path)
             classes = (
-                item for item in outline(source_names.source) if symbol.scope[-1] in item.words
+                item for item in outline(name_lookup.source) if symbol.scope[-1] in item.words
             )
             for item, class_head in with_members(classes, outer=()):
                 is_candidate = class_head and item.words[0] == "template" and name in item.words
                 if is_candidate and (signature := read_signature(item.tokens)):
-                    yield Entry(
-                        signature, Viewpoint(source_names, item.namespace, item.start), item
-                    )
+                    yield Entry(signature, Viewpoint(name_lookup, item.namespace, item.start), item)
 
     def sources_naming(self, symbol: Symbol) -> list[Source]:
         """List the files that hold the name of a linker symbol's template."""
@@ -194,9 +192,9 @@ class Catalogue:
 
     def _find_in_file(self, path: str) -> Entries:
         """List a file's templates and instantiations, written out or made by macros."""
-        source_names, entries = self._names_in(path), list[Entry]()
-        for item in outline(source_names.source):
-            scope = Viewpoint(source_names, item.namespace, item.start)
+        name_lookup, entries = self._names_in(path), list[Entry]()
+        for item in outline(name_lookup.source):
+            scope = Viewpoint(name_lookup, item.namespace, item.start)
             opening = words(item.tokens[:2])
             # `void f(auto x)` is a template without the keyword.
             may_be_template = "template" in opening or "auto" in item.words[1:_LONGEST_HEAD]
@@ -208,9 +206,7 @@ class Catalogue:
             elif any(map(self._project.bindings.is_macro, opening)) and any(
                 map(self._makes_templates, set(item.words))
             ):
-                entries += self.expanded(
-                    lexemes(source_names.source.data, item.tokens), scope, item
-                )
+                entries += self.expanded(lexemes(name_lookup.source.data, item.tokens), scope, item)
         return Entries(entry for entry in entries if not is_impossible(entry.condition))
 
     def expanded(
@@ -227,7 +223,7 @@ class Catalogue:
         found: dict[object, Entry] = {}
         for variant in variants():
             chosen: list[Definition] = []
-            look_up = scope.source_names.macros_at(scope.offset, variant, chosen)
+            look_up = scope.name_lookup.macros_at(scope.offset, variant, chosen)
             expander = _Recorder(partial(_edited_form, look_up, edited) if edited else look_up)
             expander.calls = []
             with suppress(ExpansionPastLimit):

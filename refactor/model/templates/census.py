@@ -10,7 +10,7 @@ from refactor.model.includes import reachable_from
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue
 from refactor.model.templates.entries import Entry
-from refactor.model.templates.meanings import SourceNames
+from refactor.model.templates.meanings import NameLookup
 from refactor.model.translation_unit import TranslationUnit
 from refactor.model.types import DataModel
 from refactor.syntax.languages import is_cpp_file
@@ -41,7 +41,7 @@ class Census:
         # A census reads no build log, so `built`, the words of a log's symbols, is empty. It
         # looks at every template, so it gives the catalogue no `names` to search for ahead.
         self.names_in = cache(
-            lambda p: SourceNames(self.translation_unit(p), DataModel.LINUX_64, built=())
+            lambda p: NameLookup(self.translation_unit(p), DataModel.LINUX_64, built=())
         )
         self._may_instantiate = cache(self._find_if_instantiating)
         self.catalogue = Catalogue(project, self.names_in, names=(), unexpanded=registering)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from refactor.model.templates.meanings import SourceNames, Viewpoint, without_name
+from refactor.model.templates.meanings import NameLookup, Viewpoint, without_name
 from refactor.syntax.cpp.outline import Item
 from refactor.syntax.cpp.signatures import (
     Signature,
@@ -35,7 +35,7 @@ class Entry(NamedTuple):
 
     @property
     def source(self) -> Source:
-        return self.scope.source_names.source
+        return self.scope.source
 
     @property
     def macros(self) -> list[str]:
@@ -64,7 +64,7 @@ class Entry(NamedTuple):
         """The `#if`s around the text that makes it."""
         # The origin of a new instantiation may be empty, as its text is in no file yet.
         offset = self.origin.start if self.origin.tokens else self.scope.offset
-        return self.scope.source_names.source.condition_at(offset)
+        return self.scope.source.condition_at(offset)
 
     @property
     def defines(self) -> bool:
@@ -86,9 +86,9 @@ class Entry(NamedTuple):
             *self._parameter_meanings,
         ]
 
-    def as_seen_from(self, source_names: SourceNames) -> "Entry":
+    def as_seen_from(self, name_lookup: NameLookup) -> "Entry":
         """Give this entry as another platform reads it, where `int64_t` may be another type."""
-        return self._replace(scope=self.scope._replace(source_names=source_names))
+        return self._replace(scope=self.scope._replace(name_lookup=name_lookup))
 
     def is_same_as(self, other: "Entry") -> bool:
         """Whether both have the same template and arguments, and agree in being `extern`."""

@@ -139,12 +139,13 @@ def with_backends(instances: Iterable[Instance]) -> list[Instance]:
 def _with_backends_named(instances: Sequence[Instance]) -> list[Instance]:
     """Set the backend, such as CPU or GPU, of one template's instances, unless some have one.
 
-    Backends differ in a tag (an argument such as `GPUContext`), or else in their namespace, or else
-    in their folder. If nothing tells them apart, they get none.
+    The surest sign comes first: a tag (an argument such as `GPUContext`) with one value in each
+    file, then the namespace, then the folder, and last a tag that varies even within a file. If
+    nothing tells them apart, they get none.
     """
     if any(instance.backend for instance in instances):
         return list(instances)
-    if (at := _position_of_tag_by_file(instances)) is not None:
+    if (at := _argument_fixed_per_file(instances)) is not None:
         return [_with_argument_as_backend(instance, at) for instance in instances]
     namespaces = [instance.namespace for instance in instances]
     folders = [tuple(posixpath.dirname(instance.path).split("/")) for instance in instances]
@@ -156,7 +157,7 @@ def _with_backends_named(instances: Sequence[Instance]) -> list[Instance]:
                 instance._replace(backend=name)
                 for instance, name in zip(instances, names, strict=True)
             ]
-    if (at := _position_of_tag_by_values(instances)) is not None:
+    if (at := _only_argument_that_is_a_class(instances)) is not None:
         return [_with_argument_as_backend(instance, at) for instance in instances]
     return list(instances)
 
@@ -170,7 +171,7 @@ def _with_argument_as_backend(instance: Instance, at: int) -> Instance:
     )
 
 
-def _position_of_tag_by_values(instances: Sequence[Instance]) -> int | None:
+def _only_argument_that_is_a_class(instances: Sequence[Instance]) -> int | None:
     """Find which template argument names the backend, from its values alone, or give None.
 
     It is the only one of several that is always a class's name, and it has just a few values.
@@ -190,7 +191,7 @@ def _may_be_a_tag(argument: str) -> bool:
     return is_name and not is_primitive_type(argument.split()[0])
 
 
-def _position_of_tag_by_file(instances: Sequence[Instance]) -> int | None:
+def _argument_fixed_per_file(instances: Sequence[Instance]) -> int | None:
     """Find which template argument names the backend, as `GPUContext` does, or give None.
 
     It differs between files but has one value in each, while another argument varies within a file.

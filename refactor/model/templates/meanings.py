@@ -36,7 +36,7 @@ class Likeness(IntEnum):
     IDENTICAL = 3  # and both names lead to one declaration
 
 
-class SourceNames:
+class NameLookup:
     """What names mean in one source, in the build that the log is from."""
 
     def __init__(self, unit: TranslationUnit, model: DataModel, built: Collection[str]) -> None:
@@ -103,13 +103,21 @@ def _offsets_where_meanings_may_change(source: Source) -> list[int]:
 class Viewpoint(NamedTuple):
     """A place in a source, from which names are looked up."""
 
-    source_names: SourceNames
+    name_lookup: NameLookup
     namespace: Namespace
     offset: int
 
+    @property
+    def source(self) -> Source:
+        return self.name_lookup.source
+
+    @property
+    def translation_unit(self) -> TranslationUnit:
+        return self.name_lookup.translation_unit
+
     def meaning(self, spelled: Words) -> int | CanonicalType:
         """Resolve some words here, to a constant's value or to a type's canonical spelling."""
-        return self.source_names.meaning(spelled, self.namespace, self.offset)
+        return self.name_lookup.meaning(spelled, self.namespace, self.offset)
 
     def meaning_in_symbol(self, demangled: Words) -> int | CanonicalType:
         """Resolve a symbol's template argument to its value or type.
@@ -117,7 +125,7 @@ class Viewpoint(NamedTuple):
         A demangled name is fully qualified, so it is looked up from the global namespace at the end
         of the unit.
         """
-        return self.source_names.meaning(demangled, (), len(self.source_names.source.data))
+        return self.name_lookup.meaning(demangled, (), len(self.name_lookup.source.data))
 
     def argument_likeness(self, demangled: Words, spelled: Words) -> Likeness:
         """Compare a symbol's template argument with one that is spelled at this place."""

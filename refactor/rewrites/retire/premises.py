@@ -229,7 +229,7 @@ def _is_undefined_for_a_test(
     def is_still_undefined(offset: int) -> bool:
         """Whether some build reads the `#undef` and this place, and no definition in between."""
         defined = [source.condition_at(start) for start in definitions if start < offset]
-        return all(defined) and possible(known + source.condition_at(offset), unless=defined)
+        return all(defined) and possible(known + source.condition_at(offset), with_none_of=defined)
 
     if any(other.role is Role.TESTED and is_still_undefined(other.start) for other in later):
         return True

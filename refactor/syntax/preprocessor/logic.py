@@ -21,11 +21,13 @@ def _parse_test(test: str) -> Expression | None:
     return parse_expression(tokens) if len(tokens) <= _LONGEST_TEST else None
 
 
-def possible(condition: Condition, unless: Sequence[Condition] = ()) -> bool:
-    """Whether `condition` may hold while none of `unless` does. In doubt, it may."""
-    if not condition and not unless:
+def possible(condition: Condition, with_none_of: Sequence[Condition] = ()) -> bool:
+    """Whether `condition` may hold while all of `with_none_of` fail. In doubt, it may."""
+    if not condition and not with_none_of:
         return True
-    if not (tables := _truth_tables((condition, *unless))):  # too many unknowns to take together
+    if not (
+        tables := _truth_tables((condition, *with_none_of))
+    ):  # too many unknowns to take together
         # Then only a branch that holds in no row of its own table rules it out.
         return all(_truth_tables(((branch,),)) != [0] for branch in condition)
     return bool(tables[0] & ~reduce(or_, tables[1:], 0))
@@ -41,7 +43,7 @@ def conditions_differ(first: Condition, second: Condition) -> bool:
 @lru_cache(maxsize=4096)
 def implies(condition: Condition, other: Condition) -> bool:
     """Whether `other` holds in every build in which `condition` does."""
-    return set(other) <= set(condition) or not possible(condition, unless=[other])
+    return set(other) <= set(condition) or not possible(condition, with_none_of=[other])
 
 
 def not_implied_by(condition: Condition, known: Condition) -> Condition:

@@ -30,7 +30,7 @@ def condition_of_includes(unit: TranslationUnit, headers: Sequence[str], offset:
     needed: Condition = ()
     for header in headers:
         conditions = [i.source.condition_at(i.directive.start) for i in includes_of(unit, header)]
-        if conditions and possible(known + needed, unless=conditions):
+        if conditions and possible(known + needed, with_none_of=conditions):
             needed += not_implied_by(conditions[0], known + needed)
     return needed
 
@@ -38,7 +38,7 @@ def condition_of_includes(unit: TranslationUnit, headers: Sequence[str], offset:
 def is_read_without_cuda(project: Project, source: Source, offset: int) -> bool:
     """Whether a place is read by a host compiler's unit that need not have any header of CUDA."""
     includes = project.includes
-    if not possible(source.condition_at(offset), unless=[ONLY_NVCC]):
+    if not possible(source.condition_at(offset), with_none_of=[ONLY_NVCC]):
         return False
 
     def has_cuda(path: str) -> bool:

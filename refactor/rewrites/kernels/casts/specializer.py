@@ -73,7 +73,7 @@ class Specializer:
                 includer.unit, headers, functor.item.start
             )
             # Every build that has the types already has a specialization for this pair.
-            if not possible(builds, unless=[other.condition for other in covering]):
+            if not possible(builds, with_none_of=[other.condition for other in covering]):
                 # It counts as present only in the functor's file, and as this rule writes it.
                 is_like_ours = all(
                     other.is_plain and other.path == functor.source.path for other in covering
@@ -204,7 +204,7 @@ class Specializer:
         beside = (other for other in self._definitions(name) if other.source == found.source)
         conditions = [found.source.condition_at(other.item.start) for other in beside]
         # It does if no build can fail the conditions of all those definitions.
-        return not possible(condition=(), unless=conditions)
+        return not possible(condition=(), with_none_of=conditions)
 
 
 def include_types(

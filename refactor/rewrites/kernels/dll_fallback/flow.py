@@ -88,7 +88,7 @@ class Flow:
                 ] or outermost
             for function in outermost:
                 for parameter in parameter_names(self._project, function):
-                    self._follow_variable(call.source, function, parameter)
+                    self._follow_uses_of_variable(call.source, function, parameter)
 
     def _follow_global(self, source: Source, name: str) -> None:
         """Follow each use of a macro, a function or a global variable that gives a DLL's name."""
@@ -112,7 +112,7 @@ class Flow:
                 # The use gives the DLL's name just as the string literal does.
                 self.follow_literal(use)
 
-    def _follow_variable(self, source: Source, item: Item, name: str) -> bool:
+    def _follow_uses_of_variable(self, source: Source, item: Item, name: str) -> bool:
         """Follow each use of a variable that holds a DLL's name. Say whether `item` returns it.
 
         If the item is no function and no macro's body, the variable is followed through the project
@@ -166,7 +166,7 @@ class Flow:
                 return False
             if words[opening - 2] in (".", "->") and _PASSES_ON.fullmatch(callee.text):
                 # `path.append(name)` puts it into `path`.
-                return self._follow_variable(source, item, words[opening - 3])
+                return self._follow_uses_of_variable(source, item, words[opening - 3])
             if callee.text in KEYWORDS or _PASSES_ON.fullmatch(callee.text):
                 continue
             if _WRITES_A_BUFFER.fullmatch(callee.text):
@@ -174,12 +174,12 @@ class Flow:
                 # The buffer is the first argument, but the fifth of MultiByteToWideChar.
                 writes_to_fifth = callee.text.startswith("Multi") and len(arguments) > 4
                 target = arguments[4 if writes_to_fifth else 0]
-                return self._follow_into_variable(
+                return self._check_room_and_follow_variable(
                     source, item, next((t for t in target if t.kind is Kind.WORD), callee)
                 )
             if words[opening - 2] in ("string", "wstring", "auto"):  # `std::string path(name)`
-                return self._follow_into_variable(source, item, callee)
-            if self._follow_into_macro(callee.text, position):
+                return self._check_room_and_follow_variable(source, item, callee)
+            if self._follow_and_tell_if_macro(callee.text, position):
                 continue  # its expansion may be the name again
             functions = self._definitions_of_function(source, callee.text)
             if not functions and _CHECKS.fullmatch(callee.text):
@@ -191,7 +191,7 @@ class Flow:
                 return False
             # Follow it into the project's function, and on outwards if that returns it.
             returns = [
-                self._follow_variable(home, function, name)
+                self._follow_uses_of_variable(home, function, name)
                 for home, function in functions
                 for name in parameters_taking(self._project, function, position)
             ]
@@ -214,10 +214,10 @@ class Flow:
             if token.text in ("=", "+=", "{") or (token.text == ":" and before[0].text == "for")
         ]
         if signs and (target_word := assigned_variable(before[: signs[0]])):
-            return self._follow_into_variable(source, item, target_word)
+            return self._check_room_and_follow_variable(source, item, target_word)
         return any(token.text == "return" for token in before)
 
-    def _follow_into_variable(self, source: Source, item: Item, variable: Token) -> bool:
+    def _check_room_and_follow_variable(self, source: Source, item: Item, variable: Token) -> bool:
         """Follow a DLL's name into a variable, and say whether the function `item` returns it.
 
         Raise Left if the variable is a character array that may be too small for a list of names.
@@ -230,9 +230,9 @@ class Flow:
             raise Left.at(
                 source.path, variable.start, f"a list of names may not fit into {variable.text}"
             )
-        return self._follow_variable(source, item, variable.text)
+        return self._follow_uses_of_variable(source, item, variable.text)
 
-    def _follow_into_macro(self, name: str, position: int) -> bool:
+    def _follow_and_tell_if_macro(self, name: str, position: int) -> bool:
         """Follow a DLL's name, the argument at `position`, through the bodies of a macro.
 
         Say whether the project has a function-like macro of that name.

@@ -35,7 +35,7 @@ class Additions:
 
     def check_is_editable(self, site: LineSite) -> None:
         """Raise Left if no line may be added at the site."""
-        source = site.scope.source_names.source
+        source = site.scope.source
         # The site is just past the code that it follows, so the byte before it is tested.
         if not self._project.can_edit(source.path) or source.is_exempt(site.scope.offset - 1):
             reason = "its place is exempt, outside PATH or in a file under merge"
@@ -48,14 +48,14 @@ class Additions:
 
         Only those count that some build reads together with the site.
         """
-        unit = site.scope.source_names  # stands for the source file in which the site is read
+        unit = site.scope.name_lookup  # stands for the source file in which the site is read
         known = unit.source.condition_at(site.scope.offset) + site.condition
         had = (self._catalogue.in_file(unit.source.path), self.entries)
         return [
             entry
             for entries in had
             for entry in entries.mentioning(names)
-            if entry.scope.source_names == unit and entry.defines
+            if entry.scope.name_lookup == unit and entry.defines
             if possible(entry.full_condition + known)
         ]
 
@@ -71,11 +71,11 @@ class Additions:
 
     def is_in_only_some_builds(self, site: LineSite, entries: Sequence[Entry]) -> bool:
         """Whether the site's file has one of the entries, but not in every build of the site."""
-        known = site.scope.source_names.source.condition_at(site.scope.offset) + site.condition
+        known = site.scope.source.condition_at(site.scope.offset) + site.condition
         for entry in entries:
             others = self.neighbours(site, entry.signature.names[-1:])
             conditions = [old.full_condition for old in others if entry.clashes_with(old)]
-            if conditions and possible(known + entry.variant_condition, unless=conditions):
+            if conditions and possible(known + entry.variant_condition, with_none_of=conditions):
                 return True
         return False
 
@@ -87,20 +87,21 @@ class Additions:
         `entries` are what the text declares, and `types` those whose headers it needs.
         """
         # Record the entries so that none is added twice, and include those headers.
-        self.expect(site, entries, types)
+        self.record_and_include(site, entries, types)
         self._writer.write(site, NewLine(mend.text, entries[0].template, mend=mend))
 
-    def expect(self, site: LineSite, entries: Sequence[Entry], types: Sequence[Words]) -> None:
+    def record_and_include(
+        self, site: LineSite, entries: Sequence[Entry], types: Sequence[Words]
+    ) -> None:
         """Record the entries that an edit will make at a site, so that none is added twice.
 
         Also include the headers of `types` there, if the file can be edited. May raise Left.
         """
-        path = site.scope.source_names.source.path
+        path = site.scope.source.path
         if self._project.can_edit(path):
             include_types(self._includer(path), types, site.scope.offset)
-            self._paths_that_may_get_includes[path] = (
-                None  # an ordered set, whose includes `findings` yields
-            )
+            # The dict is an ordered set, whose includes `findings` yields.
+            self._paths_that_may_get_includes[path] = None
         self.entries.extend(
             e._replace(variant_condition=e.variant_condition + site.condition) for e in entries
         )

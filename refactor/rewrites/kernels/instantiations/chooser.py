@@ -6,7 +6,7 @@ from itertools import chain
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue
 from refactor.model.templates.entries import Entry, MacroCall, search_word_of
-from refactor.model.templates.meanings import Likeness, SourceNames
+from refactor.model.templates.meanings import Likeness, NameLookup
 from refactor.model.types import DataModel
 from refactor.plan import Mend
 from refactor.rewrites.kernels.exports.exporter import Exporter
@@ -60,14 +60,14 @@ class InstantiationChooser:
         enough. It is passed over if a `##` tears one of its types, or if it copies a result type
         that depends on the arguments.
         """
-        source, symbol = site.scope.source_names.source, matcher.symbol
+        source, symbol = site.scope.source, matcher.symbol
         start = siblings[0].entry.origin.start if siblings else 0
         places = [self._project.place(source.path, start)]
         self._additions.check_is_editable(site)
         if names_a_private_type(symbol.text):
             advice = "Move the definition to a header."
             raise Left("one of its arguments has no name", advice, places=places)
-        seen = site.scope.source_names.translation_unit.sources
+        seen = site.scope.translation_unit.sources
         visible = [d for d in definitions if d.entry.source in seen]
         types = list(matcher.symbol_arguments.values())
         site = site._replace(condition=site.condition + condition_for_types(site, types))
@@ -112,20 +112,20 @@ class InstantiationChooser:
         `unsigned long` is new on Windows, and on Linux it may repeat a `uint64_t`. Otherwise the
         condition is empty.
         """
-        source_names = site.scope.source_names
+        name_lookup = site.scope.name_lookup
         # 64-bit platforms differ only in which `long` type an alias such as `int64_t` stands for.
         if not any("long" in " ".join(map(str, entry.argument_meanings)) for entry in entries):
             return ()
         others = self._additions.neighbours(site, {entry.template for entry in entries})
         # A `model` is a platform's integer types. `there` reads the same source with those.
-        for model in _ONLY_ON.keys() - {source_names.model}:
-            there = SourceNames(source_names.translation_unit, model, built=())
+        for model in _ONLY_ON.keys() - {name_lookup.model}:
+            there = NameLookup(name_lookup.translation_unit, model, built=())
             new, old = ([e.as_seen_from(there) for e in side] for side in (entries, others))
             pairs = zip(others, old, strict=True)
             for on_this_platform, on_the_other in pairs:
                 is_apart = not any(entry.clashes_with(on_this_platform) for entry in entries)
                 if is_apart and any(entry.clashes_with(on_the_other) for entry in new):
-                    return _ONLY_ON.get(source_names.model, ())
+                    return _ONLY_ON.get(name_lookup.model, ())
         return ()
 
     def _candidate_texts(
@@ -143,13 +143,13 @@ class InstantiationChooser:
         definition. `declared` are the symbol's `extern template` declarations, also to be copied.
         """
         drafter = Drafter(self._catalogue, matcher, site, siblings)
-        source_names = site.scope.source_names
+        name_lookup = site.scope.name_lookup
         # With no sibling's call to copy, try the macros defined here that name the template.
         unused = [] if siblings else list(self._macros_at(site, matcher.symbol))
 
         def export(head: Tokens) -> str | None:
             """Name the export macro to add to a head, or give None if it has one or none fits."""
-            seen, exporter = source_names.translation_unit.sources, self._exporter
+            seen, exporter = name_lookup.translation_unit.sources, self._exporter
             return None if exporter.marks.among(head) else exporter.macro_for(matcher.symbol, seen)
 
         def export_class(head: Tokens) -> str | None:
@@ -180,7 +180,7 @@ class InstantiationChooser:
 
     def _macros_at(self, site: LineSite, symbol: Symbol) -> Iterator[MacroCall]:
         """Yield a call with dummy arguments of each macro here that may instantiate the symbol."""
-        source, offset = site.scope.source_names.source, site.scope.offset
+        source, offset = site.scope.source, site.scope.offset
         for macro in self._catalogue.macros_naming(search_word_of(symbol.template or "")):
             if macro.form and self._project.bindings.is_sure(macro.name, source, offset):
                 yield MacroCall(macro.name, (UNSET,) * len(macro.form.parameters or ()))

@@ -62,7 +62,7 @@ class Drafter:
             return [self._matcher.symbol_arguments[at]]  # to `template <auto>`, `2u` is not `2`
         models = [words(m.arguments[at]) for m in self._siblings if at in m.arguments]
         elsewhere = [
-            *self._catalogue.arguments_in(scope.source_names.source.path),
+            *self._catalogue.arguments_in(scope.source.path),
             *self._callers_aliases(at),
         ]
         # For a value, find its parameter's type, such as `Color` in `template <Color c>`.
@@ -82,13 +82,13 @@ class Drafter:
         plain = " ".join(self._matcher.symbol_arguments[at])
         aliases = [
             n
-            for n, meaning in self._site.scope.source_names.model.aliases.items()
+            for n, meaning in self._site.scope.name_lookup.model.aliases.items()
             if meaning == plain
         ]
         sources = self._catalogue.sources_naming(self._matcher.symbol) if aliases else []
         if not any(b"long" in source.data for source in sources):
             used = (n for n in aliases if any(encode(n) in source.data for source in sources))
-            seen = self._site.scope.source_names.translation_unit.sources
+            seen = self._site.scope.translation_unit.sources
             yield from ((n,) for n in used if any(encode(n) in source.data for source in seen))
 
     def _best_spellings(

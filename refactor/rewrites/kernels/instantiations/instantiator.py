@@ -7,7 +7,7 @@ from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue
 from refactor.model.templates.entries import Entry, search_word_of
-from refactor.model.templates.meanings import Likeness, SourceNames, without_name
+from refactor.model.templates.meanings import Likeness, NameLookup, without_name
 from refactor.model.types import DataModel
 from refactor.plan import Edit, FailedMend, Finding, Place, Severity
 from refactor.rewrites.kernels.exports.exporter import Exporter
@@ -60,7 +60,7 @@ class Instantiator:
         # Where `#if`s give a type alias several targets, one that the symbols name is preferred.
         built = {word for symbol in symbols for word in words_of(symbol.text)}
         self._project, self._exporter = project, exporter
-        self._names_in = cache(lambda path: SourceNames(exporter.chooser.unit(path), model, built))
+        self._names_in = cache(lambda path: NameLookup(exporter.chooser.unit(path), model, built))
         self._catalogue = Catalogue(
             project, self._names_in, {search_word_of(s.template) for s in symbols if s.template}
         )
@@ -180,7 +180,7 @@ class Instantiator:
         declared = (
             m for m in matches if m.entry.signature.is_extern and m.likeness >= Likeness.SAME
         )
-        unit = existing.entry.scope.source_names.translation_unit
+        unit = existing.entry.scope.translation_unit
         declared = (match for match in declared if match.entry.source in unit.sources)
         is_first_named = existing.entry.signature.is_class and not self._is_for_windows
         return next(declared, existing) if is_first_named else existing
@@ -193,14 +193,12 @@ class Instantiator:
         """
         heads = [m.entry.signature.head for m in (existing, *siblings) if not m.entry.calls]
         entry, mark_among = existing.entry, self._exporter.marks.among
-        source, head = entry.scope.source_names.source, entry.signature.head
+        source, head = entry.scope.source, entry.signature.head
         if existing.likeness < Likeness.SAME or entry.calls or not head or mark_among(head):
             return False
         macro = next((mark.text for mark in map(mark_among, heads) if mark), None)
         if not macro and entry.signature.is_class:
-            macro = self._exporter.macro_for(
-                symbol, entry.scope.source_names.translation_unit.sources
-            )
+            macro = self._exporter.macro_for(symbol, entry.scope.translation_unit.sources)
         if not macro:
             return False
         # The macro follows the keyword in `class API A<int>`, and leads in `API void f<int>()`.
@@ -232,7 +230,7 @@ class Instantiator:
         """
         known = definitions[0].entry.condition if definitions else ()
         conditions = [not_implied_by(sibling.condition, known) for sibling in siblings]
-        if not possible(known, unless=conditions):
+        if not possible(known, with_none_of=conditions):
             return  # every build that has the template gets one of the new lines
         message = (
             f"like its siblings, the new instantiation needs {spelled_condition(conditions[0])}"
@@ -245,12 +243,10 @@ class Instantiator:
 
     def _is_new(self, entry: Entry) -> bool:
         """Whether an earlier rule of this run wrote the entry."""
-        return self._project.is_new(
-            entry.scope.source_names.source.path, entry.origin.start, entry.origin.end
-        )
+        return self._project.is_new(entry.scope.source.path, entry.origin.start, entry.origin.end)
 
     def _place_of_entry(self, entry: Entry) -> Place:
-        return self._project.place(entry.scope.source_names.source.path, entry.origin.start)
+        return self._project.place(entry.scope.source.path, entry.origin.start)
 
     def _reason_it_exists(self, match: Sibling) -> Left:
         """Give the reason to leave a symbol that this sibling is, or may be, already."""
@@ -345,6 +341,6 @@ def _sees_a_definition(entry: Entry, definitions: Sequence[TemplateDefinition]) 
     An instantiation makes only the members whose definitions its unit has. One in a header gets the
     benefit of the doubt, as does any if no definition is known.
     """
-    source, unit = entry.scope.source_names.source, entry.scope.source_names.translation_unit
-    homes = [definition.entry.scope.source_names.source for definition in definitions]
+    source, unit = entry.scope.source, entry.scope.translation_unit
+    homes = [definition.entry.scope.source for definition in definitions]
     return not homes or is_header(source.path) or any(home in unit.sources for home in homes)

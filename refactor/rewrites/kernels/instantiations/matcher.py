@@ -141,9 +141,7 @@ class Matcher:
         if start < 0 or names[start:end] != tuple(part.name for part in path):
             return None
         # The symbol's first names must come from the entry's namespace, or a `using namespace`.
-        is_reached = len(namespace) >= start or names[:start] in used_namespaces(
-            entry.scope.source_names.source
-        )
+        is_reached = len(namespace) >= start or names[:start] in used_namespaces(entry.scope.source)
         is_inside = names[: len(namespace)] == namespace
         return dict(enumerate(path, start)) if is_reached and is_inside else None
 

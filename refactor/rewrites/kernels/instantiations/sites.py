@@ -10,7 +10,7 @@ from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
 from refactor.model.system_types import CUDA_ALIASES, FIXED_WIDTH_INTEGERS, system_header_of
 from refactor.model.templates.entries import Entry
-from refactor.model.templates.meanings import Likeness, SourceNames, Viewpoint
+from refactor.model.templates.meanings import Likeness, NameLookup, Viewpoint
 from refactor.model.translation_unit import AS_IN_CPP
 from refactor.model.type_trees import DEFAULT_ARGUMENTS
 from refactor.model.types import class_definitions, qualified_names
@@ -36,13 +36,13 @@ class LineSite(NamedTuple):
     indent: str = ""
     opens: Namespace = ()  # the namespaces and the conditions that must be written around them
     condition: Condition = ()
-    is_apart: bool = False  # by an empty line
+    has_blank_line_before: bool = False
 
 
 def beside(entry: Entry) -> LineSite:
     """Give the site on the line after an entry, with its indent."""
-    source, origin = entry.scope.source_names.source, entry.origin
-    scope = Viewpoint(entry.scope.source_names, origin.namespace, line_after(source, origin.end))
+    source, origin = entry.scope.source, entry.origin
+    scope = Viewpoint(entry.scope.name_lookup, origin.namespace, line_after(source, origin.end))
     return LineSite(scope, source.indent_at(origin.start))
 
 
@@ -55,7 +55,7 @@ def lists_to_extend(siblings: Sequence[Sibling]) -> tuple[list[list[Sibling]], l
     """
     groups: dict[object, list[Sibling]] = {}
     for match in sorted(siblings, key=_rank_as_model, reverse=True):
-        groups.setdefault((match.entry.scope.source_names, match.entry.condition), []).append(match)
+        groups.setdefault((match.entry.scope.name_lookup, match.entry.condition), []).append(match)
     nearest, *others = groups.values()
     # A sibling whose arguments are all deduced gives `()`, which shows nothing in common.
     shared = set(map(_meanings_of_arguments, nearest)) - {()}
@@ -79,7 +79,7 @@ def siblings_of_meant_definition(
     homes = dict.fromkeys(definition.source for definition in definitions)
     by_home: dict[tuple[Source, ...], list[Sibling]] = defaultdict(list)
     for match in siblings:
-        seen = match.entry.scope.source_names.translation_unit.sources
+        seen = match.entry.scope.translation_unit.sources
         by_home[tuple(home for home in homes if home in seen)].append(match)
     if len(by_home) < 2:
         return list(siblings)
@@ -110,7 +110,7 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
 
     Only a class with a single definition counts.
     """
-    unit = site.scope.source_names.translation_unit
+    unit = site.scope.translation_unit
     known = unit.source.condition_at(site.scope.offset) + site.condition
     needed: Condition = ()
     for name in (name for type_words in types for name in qualified_names(type_words)):
@@ -118,7 +118,7 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
         seen = [definition for definition in found if definition.source in unit.sources] or found
         conditions = [definition.source.condition_at(definition.item.start) for definition in seen]
         # `AS_IN_CPP` says that `__cplusplus` is set, so no test of that is ever added.
-        if len(conditions) == 1 and possible(known + AS_IN_CPP, unless=conditions):
+        if len(conditions) == 1 and possible(known + AS_IN_CPP, with_none_of=conditions):
             needed += not_implied_by(conditions[0], known + needed + AS_IN_CPP)
     return needed
 
@@ -132,7 +132,7 @@ def _rank_as_model(match: Sibling) -> tuple[int, ...]:
     entry = match.entry
     return (
         min(match.likeness, Likeness.SAME),  # IDENTICAL makes no better model than SAME
-        not _is_test_or_program(entry.scope.source_names.source),
+        not _is_test_or_program(entry.scope.source),
         match.nearness,
         -len(entry.condition),
         entry.origin.start,
@@ -157,7 +157,7 @@ def _meanings_of_arguments(match: Sibling) -> tuple[object, ...]:
 
 def site_at_end_of_source(
     project: Project,
-    names_in: Callable[[str], SourceNames],
+    names_in: Callable[[str], NameLookup],
     homes: Sequence[Entry],
     wanted: Iterable[Words],
     unbuilt: Collection[str],
@@ -174,8 +174,7 @@ def site_at_end_of_source(
         if path := _source_with(project, home.source.path, unbuilt):
             choices.append((sum(name in project.read(path) for name in names), path, home))
     places = [
-        project.place(h.scope.source_names.source.path, h.origin.start, label="defined here")
-        for h in homes
+        project.place(h.scope.source.path, h.origin.start, label="defined here") for h in homes
     ]
     if not choices:
         reason = "its definition is in a header that no source includes"
@@ -186,13 +185,13 @@ def site_at_end_of_source(
             "several sources define its template", "Instantiate it in one by hand.", places=places
         )
     source, namespace = project.source(path), home.scope.namespace
-    conditions = [entry.condition for entry in homes if entry.scope.source_names.source == source]
-    condition = home.condition if conditions and possible((), unless=conditions) else ()
+    conditions = [entry.condition for entry in homes if entry.scope.source == source]
+    condition = home.condition if conditions and possible((), with_none_of=conditions) else ()
     return LineSite(
         Viewpoint(names_in(path), namespace, len(source.data)),
         opens=namespace,
         condition=condition,
-        is_apart=True,
+        has_blank_line_before=True,
     )
 
 
@@ -204,8 +203,8 @@ def moved_into_hidden_namespace(
     The end of a file is outside it. So follow the definition `home` if that is in the same file,
     and otherwise open the namespaces of the symbol's `scope` by name.
     """
-    if home.scope.source_names == site.scope.source_names:
-        return beside(home)._replace(is_apart=True)
+    if home.scope.name_lookup == site.scope.name_lookup:  # each source file has one
+        return beside(home)._replace(has_blank_line_before=True)
     # `scope` may end in classes, which cannot be opened: `lib::v1::Box` gives `lib::v1`.
     opens = takewhile(lambda n: n in home.scope.namespace or namespaces.is_hidden(n), scope)
     return site._replace(opens=tuple(opens))

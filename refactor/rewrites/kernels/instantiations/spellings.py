@@ -41,7 +41,7 @@ def spellings(
         # A demangler writes an enumerator as a cast: `(Color)2`.
         cast = demangled[1 : demangled.index(")")] if demangled[0] == "(" else kind
         is_enum = demangled[0] == "(" or bool(
-            cast and scope.source_names.constants.is_enum(cast[-1])
+            cast and scope.name_lookup.constants.is_enum(cast[-1])
         )
         has_named_values = is_enum or cast == ("bool",)
         # Even where the type is not known, a sibling's enumerator may show the enum.
@@ -65,7 +65,7 @@ def _candidate_aliases(scope: Viewpoint, demangled: Words) -> Iterator[Words]:
         yield from (("std", "::", "chrono", "::", name) for name in DURATIONS)
     name = demangled[demangled.index("<") - 1 if "<" in demangled else 0]
     if demangled[0] != "std":
-        for source in scope.source_names.translation_unit.sources:
+        for source in scope.translation_unit.sources:
             for alias in aliases_with(source, name):
                 yield relative(
                     tuple(word for part in alias.name for word in ("::", part))[1:], scope
@@ -83,7 +83,7 @@ def _spellings_of_value(
     scope: Viewpoint, value: int, kind: Words, models: Sequence[Words]
 ) -> Iterator[Words]:
     """Yield a number as an enumerator, as `true` or `false`, or as a cast to its type `kind`."""
-    constants = scope.source_names.constants
+    constants = scope.name_lookup.constants
     # Where a sibling has an enumerator, take one of the same enum, with the same qualifiers.
     for model in models:
         # `enum` has the names of a constant's enum, any of which finds it, or is empty.
@@ -145,7 +145,7 @@ def _is_shadowed(spelled: Words, full: Words, scope: Viewpoint) -> bool:
         for length in range(1, len(scope.namespace) + 1)
         for name in still_spelled
     }
-    sources = scope.source_names.translation_unit.sources if would_hide else ()
+    sources = scope.translation_unit.sources if would_hide else ()
     return any(not would_hide.isdisjoint(_namespaces_in(source)) for source in sources)
 
 

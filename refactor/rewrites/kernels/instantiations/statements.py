@@ -95,7 +95,7 @@ def like_sibling(
         edits += _edits_word_for_word(
             signature.head, template.head, old, values
         ) or _result_type_edits(
-            scope.source_names.translation_unit.project, signature.head, template.head, old, values
+            scope.translation_unit.project, signature.head, template.head, old, values
         )
         result, model = signature.trailing_result, template.trailing_result
         if result and not old.keys().isdisjoint(words(model)):
@@ -109,7 +109,7 @@ def like_sibling(
                     _replacing_tokens(tokens, text)
                 ]
     start = origin.tokens[1 if signature.is_extern else 0].start  # the copy has no `extern`
-    return decode(splice(scope.source_names.source.data, sorted(edits), start, origin.end))
+    return decode(splice(scope.source.data, sorted(edits), start, origin.end))
 
 
 def _appended_arguments(

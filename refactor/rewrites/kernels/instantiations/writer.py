@@ -38,7 +38,7 @@ class InstantiationWriter:
 
     def write(self, site: LineSite, line: NewLine) -> None:
         """Add a line to those that go in at a site. `changes` later turns them into edits."""
-        sites = self._new_lines_by_place[site.scope.source_names.source, site.scope.offset]
+        sites = self._new_lines_by_place[site.scope.source, site.scope.offset]
         sites.setdefault(site, []).append(line)
 
     def changes(self) -> Iterator[Finding]:
@@ -91,11 +91,13 @@ def _laid_out(sites: Mapping[LineSite, Sequence[NewLine]]) -> list[str]:
     Neighbouring sites with the same condition share one `#if`.
     """
     text: list[str] = []
-    for (condition, is_apart), alike in groupby(sites, lambda s: (s.condition, s.is_apart)):
+    for (condition, has_blank_line_before), alike in groupby(
+        sites, lambda s: (s.condition, s.has_blank_line_before)
+    ):
         block = []
         for site in alike:
             block += _in_namespace(site.opens, _paragraphs_by_template(sites[site], site.indent))
-        if is_apart:
+        if has_blank_line_before:
             text.append("")
         text += under_condition(condition, block)
     return text

@@ -286,7 +286,7 @@ class _Copier:
         if self._fails_to_build(mend, source, start) or any(edit in c.edits for c in self._changes):
             return
         for site, entries in additions:
-            self._additions.expect(site, entries, [self._types.new])
+            self._additions.record_and_include(site, entries, [self._types.new])
         self._changes.append(
             Finding(
                 Severity.CHANGE,

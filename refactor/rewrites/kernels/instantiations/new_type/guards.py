@@ -27,7 +27,7 @@ def outside_of(site: LineSite, condition: Condition) -> LineSite:
 
     It goes outwards, and stops at the first that tests something else or has an `#elif` or `#else`.
     """
-    source, offset = site.scope.source_names.source, site.scope.offset
+    source, offset = site.scope.source, site.scope.offset
     for branches, end in reversed(balanced_conditionals(source)):
         if branches[0].start < offset <= end.start:
             innermost = source.condition_at(branches[0].end)[-1:]

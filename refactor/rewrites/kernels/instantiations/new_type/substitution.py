@@ -165,7 +165,7 @@ class TypeSwap:
                 spelling for listed in found for spelling in listed if not self._is_built_in
             ]
         template = max(templates, key=lambda candidate: _count_shared_words(candidate, signature))
-        varying = self._varying_parameters(template, signature, scope)
+        varying = self._parameters_that_may_take_old_type(template, signature, scope)
         models = [template.head, template.trailing_result, *(template.parameters or ())]
         for listed, model in zip(found, models, strict=False):
             # A depth counts the open `<`. Where the template has `Map<T, Vec<float>>`, only the
@@ -211,7 +211,7 @@ class TypeSwap:
         if not templates:
             return
         template = max(templates, key=lambda candidate: _count_shared_words(candidate, signature))
-        varying = self._varying_parameters(template, signature, scope)
+        varying = self._parameters_that_may_take_old_type(template, signature, scope)
         # These are in the same order as the instantiation's `parts`, so one number serves both.
         models = [template.head, template.trailing_result, *(template.parameters or ())]
         for number, model in enumerate(models):
@@ -226,7 +226,7 @@ class TypeSwap:
         meaning, old = scope.meaning(spelled), scope.meaning(self.old)
         return not isinstance(meaning, int) and not isinstance(old, int) and set(old) < set(meaning)
 
-    def _varying_parameters(
+    def _parameters_that_may_take_old_type(
         self, template: Signature, given: Signature, scope: Viewpoint
     ) -> set[str]:
         """Name the template parameters whose arguments may change with the type.
@@ -246,7 +246,7 @@ class TypeSwap:
         """List the declarations in the unit that an instantiation may be of."""
         name, count = signature.names[-1], len(signature.parameters or ())
         word = encode(name if name.isidentifier() else "operator")
-        for source in scope.source_names.translation_unit.sources:
+        for source in scope.translation_unit.sources:
             if word not in source.data:
                 continue
             found = [
@@ -283,7 +283,7 @@ def _member_templates_of(given: Signature, scope: Viewpoint) -> Iterator[Signatu
     if len(given.names) < 2:
         return
     owner, name = given.names[-2:]
-    for source in scope.source_names.translation_unit.sources:
+    for source in scope.translation_unit.sources:
         if encode(owner) not in source.data:
             continue
         for item, class_head in with_members(outline(source), outer=()):

@@ -63,10 +63,12 @@ class Anchors:
     def _at_the_end(self, namespace: Namespace) -> LineSite:
         """Give a site at the file's end, which opens the namespace and the rule's `#ifdef`."""
         scope = Viewpoint(self._file.names, namespace, self._end_of_contents)
-        # `is_apart` asks for an empty line before the new text, unless one is there already.
         has_empty_line = self._source.data[: self._end_of_contents].endswith((b"\n\n", b"\n\r\n"))
         return LineSite(
-            scope, opens=namespace, condition=self._guard_is_defined, is_apart=not has_empty_line
+            scope,
+            opens=namespace,
+            condition=self._guard_is_defined,
+            has_blank_line_before=not has_empty_line,
         )
 
     def _last_instantiations(self, missing: MissingInstantiation) -> Iterator[Item]:

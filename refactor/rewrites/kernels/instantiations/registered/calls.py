@@ -118,7 +118,7 @@ class InstantiationSpeller:
         conditions = [found.condition for found in definitions]
         return (
             any(found.macro == macro.macro for found in definitions)
-            and not possible(self._guard + missing.condition, unless=conditions)
+            and not possible(self._guard + missing.condition, with_none_of=conditions)
             and self._has_included(macro.source.path, missing)
         )
 

@@ -10,7 +10,7 @@ from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.model.templates.catalogue import Catalogue
 from refactor.model.templates.entries import Entry
-from refactor.model.templates.meanings import SourceNames
+from refactor.model.templates.meanings import NameLookup
 from refactor.model.translation_unit import TranslationUnit
 from refactor.model.types import DataModel, Types
 from refactor.plan import Finding, Severity
@@ -41,7 +41,7 @@ from refactor.syntax.source import Source
 class KernelFile:
     """A file that registers or instantiates kernels."""
 
-    def __init__(self, names: SourceNames, rule: Instantiate, catalogue: Catalogue) -> None:
+    def __init__(self, names: NameLookup, rule: Instantiate, catalogue: Catalogue) -> None:
         """Read the file's declarations, and the registrations among them."""
         self.path = names.source.path
         self.names, self.unit, self._catalogue = names, names.translation_unit, catalogue
@@ -123,7 +123,7 @@ class Kernels:
         # What names mean in each file, with `int64_t` as `long long`. This rule reads no log, so
         # there are no symbols to give `built`, and no template `names` to search for in advance.
         self._names = cache(
-            lambda path: SourceNames(TranslationUnit(project, path), DataModel.WINDOWS_64, built=())
+            lambda path: NameLookup(TranslationUnit(project, path), DataModel.WINDOWS_64, built=())
         )
         self._catalogue = Catalogue(project, self._names, names=())
         self.macros = [

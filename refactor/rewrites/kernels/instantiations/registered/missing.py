@@ -74,7 +74,7 @@ def find_missing(
                 and missing.registration.context == registration.context
             ]
             covering = [other.condition for other in existing if other.canonical == canonical]
-            if not possible(guard + condition, unless=covering + earlier):
+            if not possible(guard + condition, with_none_of=covering + earlier):
                 continue
             maybe_same = [
                 o.condition
