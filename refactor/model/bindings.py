@@ -19,7 +19,7 @@ from refactor.model.macro_steps import (
     with_popped_macros,
 )
 from refactor.model.snapshot import Snapshot
-from refactor.syntax.cpp.branches import condition_since
+from refactor.syntax.cpp.branches import condition_on_unchanged_macros
 from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING, Branch, Condition
 from refactor.syntax.preprocessor.logic import is_impossible, possible
 from refactor.syntax.preprocessor.tokens import decode
@@ -85,6 +85,7 @@ class Bindings:
         """Whether a macro expands to nothing, or to the head of an `if` or a loop."""
         if not self.is_macro(name):
             return name in _EMPTY_IN_QT  # Qt defines `emit` as nothing, outside the project
+        # A value is None where the build works it out, so it may be anything.
         values = (definition.value for definition in self.definitions(name))
         return all(body is not None and (not body or body[0] in _HEADS) for body in values)
 
@@ -382,7 +383,7 @@ def _tests_unchanged_since(source: Source, offset: int, since: int) -> Condition
 
     Code that no build reads, as under `#if 0`, is taken as if it had no condition.
     """
-    condition = condition_since(source, offset, since)
+    condition = condition_on_unchanged_macros(source, offset, since)
     return () if is_impossible(condition) else condition
 
 

@@ -25,7 +25,7 @@ from refactor.syntax.cpp.neighbours import (
     tokens_before,
 )
 from refactor.syntax.cpp.outline import outline
-from refactor.syntax.cpp.scopes import declarations_of, is_declared_in_parentheses
+from refactor.syntax.cpp.scopes import declarations_of, is_parenthesized_declarator
 from refactor.syntax.cpp.signatures import read_signature
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.tokens import Token, encode
@@ -53,7 +53,7 @@ def declares_its_name(project: Project, use: Occurrence) -> bool:
     is_type = partial(project.declarations.is_type, source=use.source, offset=use.start)
     follows_a_type = before == ")" or before.isidentifier()
     return (
-        is_declared_in_parentheses(use.source, use.start, use.end, is_type)
+        is_parenthesized_declarator(use.source, use.start, use.end, is_type)
         or (after == "(" and follows_a_type and use.start in _declared_functions(use.source))
         or _is_declared_once_expanded(project, use)
     )
@@ -111,7 +111,7 @@ def _declares_in_a_namespace(words: list[str], name: str) -> bool:
     # With no macro left, any word before the `(` of `Status (name)(int)` is a type.
     opening = code.data.find(encode(f"( {name} )"))
     start = opening + len("( ")
-    return opening >= 0 and is_declared_in_parentheses(
+    return opening >= 0 and is_parenthesized_declarator(
         code, start, start + len(encode(name)), is_type=lambda _: True
     )
 

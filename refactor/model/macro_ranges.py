@@ -13,7 +13,7 @@ from refactor.model.public_headers import is_declared_public
 from refactor.model.toolchains import version_macros
 from refactor.syntax.build import cmake
 from refactor.syntax.build.blocks import blocks
-from refactor.syntax.cpp.branches import condition_since
+from refactor.syntax.cpp.branches import condition_on_unchanged_macros
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.languages import may_be_cpp
 from refactor.syntax.preprocessor.conditions import Branch, Condition, tested_tokens
@@ -132,7 +132,10 @@ class MacroRange:
         earlier = (include for include in includes_in(source) if include.directive.start < offset)
         for include in filter(self._include_defines_it, earlier):
             start = include.directive.start
-            if implies(condition_since(source, offset, start), source.condition_at(start)):
+            # Does every build that reaches the offset also read this `#include`? A test at the
+            # offset tells nothing of that if its macro was defined or undefined in between.
+            at_offset = condition_on_unchanged_macros(source, offset, since=start)
+            if implies(at_offset, source.condition_at(start)):
                 return True
         return self._do_all_includers_have_it(source)
 

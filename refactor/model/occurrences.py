@@ -153,9 +153,9 @@ class Occurrence(_Word):
         if not previous or previous.text in _BEFORE_OPERANDS:
             return False
         if text_after(source, end) == ")":
-            from refactor.syntax.cpp.scopes import is_declared_in_parentheses  # loads tree-sitter
+            from refactor.syntax.cpp.scopes import is_parenthesized_declarator  # loads tree-sitter
 
-            if is_declared_in_parentheses(source, start, end):
+            if is_parenthesized_declarator(source, start, end):
                 return True
         if previous.text in _TYPE_KEYS and text_after(source, end) == "{":
             return True  # whatever stands before it, such as a macro with no `;`

@@ -22,7 +22,7 @@ def conditionals_by_directive(source: Source) -> dict[Directive, Conditional]:
     }
 
 
-def condition_since(source: Source, offset: int, since: int) -> Condition:
+def condition_on_unchanged_macros(source: Source, offset: int, since: int) -> Condition:
     """Give the condition at `offset`, without the tests of macros that changed after `since`.
 
     After `#define X`, an `#ifdef X` no longer shows that an `#ifdef X` above it was taken. A test

@@ -113,7 +113,7 @@ def _declaration_at(source: Source, start: int, end: int) -> Declaration | None:
     is_type = "typedef" in before or text_before(source, start) in _BEFORE_TYPE_NAMES
     # The parentheses of `(*name)` are no list of parameters, so they are skipped.
     groups = list(parentheses_at(source, start).around(start))
-    if before[-2:] == ["(", "*"] or is_declared_in_parentheses(source, start, end):
+    if before[-2:] == ["(", "*"] or is_parenthesized_declarator(source, start, end):
         del groups[:1]
     is_parameter = any(not block or group.start > block.start for group in groups)
     if "typedef" in before:
@@ -161,7 +161,7 @@ def _is_declared_at(source: Source, start: int, end: int) -> bool:
         return statement[:1] == ["using"] and {"=", "namespace"}.isdisjoint(statement)
     if before[:2] == ["*", "("] and not BUILT_IN_TYPES.isdisjoint(before[2:]):
         return True  # `int (*rows)[2]`, which a parser may take for a cast
-    if is_declared_in_parentheses(source, start, end):
+    if is_parenthesized_declarator(source, start, end):
         return True
     if previous in _BEFORE_TYPE_NAMES:
         return True
@@ -192,7 +192,7 @@ def _is_declared_at(source: Source, start: int, end: int) -> bool:
     return Statement.around(source, start, end).position is Position.DECLARED
 
 
-def is_declared_in_parentheses(
+def is_parenthesized_declarator(
     source: Source, start: int, end: int, is_type: Callable[[str], bool] = lambda _: False
 ) -> bool:
     """Whether a name is declared as in `void (CALL* name)(int)` or `int (name)(int)`.

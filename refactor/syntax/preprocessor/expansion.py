@@ -84,8 +84,8 @@ class Expander:
         self.expanded.append(call.name)
         if len(self.expanded) > _MOST_EXPANSIONS:
             raise ExpansionPastLimit(f"it takes more than {_MOST_EXPANSIONS:,} expansions")
-        body = self._substitute(call, 0, len(call.macro.body), prescanned={})
-        result = _with_gap(body, call.name.gap)
+        body = self._substitute(call, 0, len(call.macro.body), expanded_arguments={})
+        result = _with_leading_space(body, call.name.gap)
         # The result is tagged as the call's name was, and with this macro if it is watched.
         if via := call.name.via.union({call.macro.name}.intersection(self._watched)):
             result = [token._replace(via=token.via | via) for token in result]
@@ -206,11 +206,11 @@ class Expander:
         return taken, None
 
     def _substitute(
-        self, call: Call, index: int, end: int, prescanned: dict[str, list[Lexeme]]
+        self, call: Call, index: int, end: int, expanded_arguments: dict[str, list[Lexeme]]
     ) -> list[Lexeme]:
         """Give the replacement list from `index` to `end`, with arguments put in and `##` applied.
 
-        `prescanned` caches the call's expanded arguments.
+        `expanded_arguments` caches the call's expanded arguments.
         """
         body, result = call.macro.body, list[Lexeme]()
         while index < end:
@@ -222,43 +222,45 @@ class Expander:
                 result += rest or [_NOTHING]
                 index += 2
                 continue
-            piece, index = self._read_operand(call, index + is_pasted, prescanned)
+            piece, index = self._read_operand(call, index + is_pasted, expanded_arguments)
             if is_pasted:
                 piece[:1] = self._paste(result.pop(), piece[0], call.name)
             result += piece
         return result
 
     def _read_operand(
-        self, call: Call, index: int, prescanned: dict[str, list[Lexeme]]
+        self, call: Call, index: int, expanded_arguments: dict[str, list[Lexeme]]
     ) -> tuple[list[Lexeme], int]:
         """Read a token, a parameter, a `__VA_OPT__`, or a `#` and its operand, from a macro's body.
 
-        Give what it is replaced with, and the index past it. `prescanned` caches the call's
+        Give what it is replaced with, and the index past it. `expanded_arguments` caches the call's
         expanded arguments.
         """
         macro, body = call.macro, call.macro.body
         token, parameters = body[index], macro.parameters or ()
         if token.text == "#" and _is_parameter_or_va_opt(macro, index + 1):
-            operand, end = self._read_operand(call, index + 1, prescanned)
+            operand, end = self._read_operand(call, index + 1, expanded_arguments)
             return [self._stringify(operand, call.name)._replace(gap=token.gap)], end
         if not _is_parameter_or_va_opt(macro, index):
             return [token], index + 1
         if token.text not in parameters:
             # `__VA_OPT__(...)` gives its contents only if the variadic argument expands to some.
             closing = _index_of_closing(body, index + 1)
-            has_rest = any(t.text for t in self._prescan(call, parameters[-1], prescanned))
-            kept = self._substitute(call, index + 2, closing, prescanned) if has_rest else []
-            return _with_gap(kept, token.gap), closing + 1
+            has_rest = any(t.text for t in self._prescan(call, parameters[-1], expanded_arguments))
+            kept = (
+                self._substitute(call, index + 2, closing, expanded_arguments) if has_rest else []
+            )
+            return _with_leading_space(kept, token.gap), closing + 1
         if _is_beside_operator(body, index):
-            return _with_gap(call.arguments.get(token.text, []), token.gap), index + 1
+            return _with_leading_space(call.arguments.get(token.text, []), token.gap), index + 1
         # `argument` is a hook for subclasses. By default it gives the expanded argument unchanged.
-        expanded = self.argument(call, index, self._prescan(call, token.text, prescanned))
-        return _with_gap(expanded, token.gap), index + 1
+        expanded = self.argument(call, index, self._prescan(call, token.text, expanded_arguments))
+        return _with_leading_space(expanded, token.gap), index + 1
 
     def _prescan(self, call: Call, name: str, done: dict[str, list[Lexeme]]) -> list[Lexeme]:
         """Expand one argument by itself before it is put in, once for each call."""
         if name not in done:
-            done[name] = self._rescan(_with_gap(call.arguments.get(name, []), ""))
+            done[name] = self._rescan(_with_leading_space(call.arguments.get(name, []), ""))
         return done[name]
 
     def _stringify(self, tokens: list[Lexeme], by: Lexeme) -> Lexeme:
@@ -300,7 +302,7 @@ def _tokens_ahead(pending: Sequence[Lexeme | str]) -> Iterator[Lexeme]:
     return (token for token in reversed(pending) if isinstance(token, Lexeme) and token.text)
 
 
-def _with_gap(tokens: Sequence[Lexeme], gap: str) -> list[Lexeme]:
+def _with_leading_space(tokens: Sequence[Lexeme], gap: str) -> list[Lexeme]:
     """Give the tokens with `gap` as the space before the first.
 
     If there are none, give one empty token, which hands that space on.

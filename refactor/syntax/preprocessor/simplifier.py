@@ -27,6 +27,7 @@ def simplified(data: bytes, tree: Expression, knowledge: Knowledge) -> bool | by
 
 def substituted(data: bytes, tree: Expression, knowledge: Knowledge) -> bytes:
     """Give an expression's text with the known macros' values put in, and nothing simplified."""
+    # Taken as one term, it is not split at `&&` or `||`, and no other test is `given` as true.
     return _WithValues(data, knowledge).as_term(tree, given=())
 
 

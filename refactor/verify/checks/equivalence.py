@@ -148,6 +148,7 @@ class Comparer:
     ) -> Divergence | None:
         """Give the first place where two preprocessed texts differ by more than the renames.
 
+        A string may differ too where `#` quoted a macro that is now replaced, as `assert` does.
         With `checks_merged_words`, it also counts if two different words have become one.
         """
         if old.text == new.text:

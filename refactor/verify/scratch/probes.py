@@ -59,7 +59,9 @@ class Probes:
         self._renamed_or_assumed = changing
         self._assumptions, self._root = assumptions, root
         self._renames_of_undefined = renames_of_undefined
+        # Where an `#if` tests one of these, an extra probe shows whether it was defined.
         self._probed_for_definition = {*renames_of_undefined, *renames_of_undefined.values()}
+        # What each probe stands for, such as a file or a branch, with the number in its `#line`.
         self._probe_by_key: dict[Hashable, int] = {}
 
     def _probe_for(self, key: Hashable) -> int:
