@@ -10,6 +10,7 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.replacements import parentheses, types
 from refactor.rewrites.replacements.attributes import check_attribute_can_stand
 from refactor.rewrites.replacements.braces import Wrapping, concerns_statements, wrapping_for
+from refactor.rewrites.replacements.constants import check_constants
 from refactor.rewrites.replacements.deletions import check_can_go
 from refactor.rewrites.replacements.locals import Locals
 from refactor.rewrites.replacements.names import Vocabulary, check_names, vocabulary
@@ -132,6 +133,7 @@ def _check_names_keep_their_meaning(old: Side, new: Side) -> None:
     """Raise Left if a name of the text means something else here, or hides one of the match."""
     text = vocabulary(old.codes_with_dummies, new.codes_with_dummies)
     check_names(new.site, text)
+    check_constants(new.site, text)
     check_is_outside_definitions(new.site, text)
     if text.declared:
         for part in new.parts:
