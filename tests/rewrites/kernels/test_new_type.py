@@ -404,3 +404,20 @@ def test_a_type_that_only_some_builds_have_is_named(project):
 )
 def test_a_name_that_need_not_change_is_copied(project, source, new):
     assert added(project, source, "double like float") == new
+
+
+def test_a_type_that_is_deduced_through_an_alias_is_named_as_left(project):
+    project.write(
+        {
+            "a.cc": "template <class T> struct Vec {};\nusing Floats = Vec<float>;\n"
+            "template <class T> void deduced(const Vec<T>&) {}\n"
+            "template <class T> void fixed(T, const Floats&) {}\n"
+            "template void deduced(const Floats&);\n"
+            "template void fixed(int, const Floats&);\n"
+            "template void fixed(float, const Floats&);\n"
+        }
+    )
+    run = project.apply("--instantiate", "double like float")
+    assert "a.cc:5:1: warning: left double out: the alias Floats holds float" in run.text
+    assert "a.cc:6:" not in run.text
+    assert (project / "a.cc").read_text().endswith("void fixed(double, const Floats&);\n")

@@ -82,10 +82,13 @@ class _Copier:
 
     def _statements_with_old(self) -> Iterator[list[Entry]]:
         """Yield the entries of each statement or call in PATH that has the old type."""
+        types = self._types
         for path in self._census.paths_among(self._project.cpp_scope):
             for entries in self._census.by_origin(path):
                 wanted = (e for e in entries if self._types.covers_template(e.signature.names))
-                if any(self._types.has(entry, self._types.old) for entry in wanted):
+                if any(
+                    types.has(e, types.old) or types.may_deduce_old_from_alias(e) for e in wanted
+                ):
                     self._has_met_old = True  # so the old type is not reported as misspelt
                     yield entries
 

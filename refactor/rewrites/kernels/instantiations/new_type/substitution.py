@@ -119,6 +119,14 @@ class TypeSwap:
         found = (spelling for part in parts for spelling in spellings_in(part))
         return any(_is_alike(words(spelling.tokens), wanted, scope) for spelling in found)
 
+    def may_deduce_old_from_alias(self, entry: Entry) -> bool:
+        """Whether the old type may be deduced through an alias, as in `template void f(Floats)`."""
+        signature, scope = entry.signature, entry.scope
+        found = (spelling for part in signature.parameters or () for spelling in spellings_in(part))
+        return self._may_deduce(signature, scope) and any(
+            self._hides_old(words(spelling.tokens), scope) for spelling in found
+        )
+
     def _may_deduce(self, signature: Signature, scope: Viewpoint) -> bool:
         """Whether a function's instantiation leaves some template arguments to be deduced."""
         if signature.parameters is None:
@@ -150,7 +158,7 @@ class TypeSwap:
         places = [place for argument in arguments for place in self.in_argument(argument, scope)]
         parts = [signature.head, signature.trailing_result, *(signature.parameters or ())]
         found = [self._old_spellings(part, scope) for part in parts]
-        if places:
+        if places or self._may_deduce(signature, scope):
             self._check_no_alias_hides_old(signature, parts, scope)
         # Nothing changes unless the old type is a template argument, written or left for the
         # compiler to deduce, as in `template void f(half);`.
