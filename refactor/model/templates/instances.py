@@ -163,7 +163,7 @@ def _with_backends_named(instances: Sequence[Instance]) -> list[Instance]:
 
 
 def _with_argument_as_backend(instance: Instance, at: int) -> Instance:
-    """Make argument `at` the backend: `<float, phi::GPUContext>` is `float` on `GPUContext`."""
+    """Make argument `at` the backend: `<float, lib::GPUContext>` is `float` on `GPUContext`."""
     return instance._replace(
         types=instance.types[:at] + instance.types[at + 1 :],
         meanings=instance.meanings[:at] + instance.meanings[at + 1 :],

@@ -70,9 +70,7 @@ def _scopes_open_at(source: Source, offset: int) -> set[str]:
 @per_project
 def _may_use_a_namespace(project: Project, source: Source) -> bool:
     """Whether a unit with this file has a `using namespace` of anything but `std`."""
-    includes = project.includes
-    units = {source.path, *includes.readers(source.path)}
-    paths = sorted({path for unit in units for path in includes.unit_of(unit)})
+    paths = sorted(project.includes.audience(source.path))
     for use in project.macros.occurrences(["using"], paths):
         is_directive = use.is_code and text_after(use.source, use.end) == "namespace"
         if is_directive and not use.source.data.startswith(b"using namespace std;", use.start):

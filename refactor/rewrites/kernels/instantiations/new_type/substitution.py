@@ -158,11 +158,12 @@ class TypeSwap:
         places = [place for argument in arguments for place in self.in_argument(argument, scope)]
         parts = [signature.head, signature.trailing_result, *(signature.parameters or ())]
         found = [self._old_spellings(part, scope) for part in parts]
-        if places or self._may_deduce(signature, scope):
-            self._check_no_alias_hides_old(signature, parts, scope)
         # Nothing changes unless the old type is a template argument, written or left for the
         # compiler to deduce, as in `template void f(half);`.
-        if not any(found) or not (places or self._may_deduce(signature, scope)):
+        if not places and not self._may_deduce(signature, scope):
+            return []
+        self._check_no_alias_hides_old(signature, parts, scope)
+        if not any(found):
             return places
         templates = self._templates_of(signature, scope) or list(
             _member_templates_of(signature, scope)
