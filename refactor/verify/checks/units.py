@@ -2,20 +2,18 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from refactor.verify.change import StatePair
 from refactor.verify.checks.contradictions import contradictions
-from refactor.verify.checks.equivalence import Comparer, has_same_tokens
+from refactor.verify.checks.differences import differences_beyond_renames, is_identical
+from refactor.verify.checks.equivalence import Comparer
 from refactor.verify.checks.trees import Trees, Unit
-from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.compilers.compiler import Compiler, Preprocessing
 from refactor.verify.outcome import Diagnostic, Equivalence
-from refactor.verify.scratch.diagnostics import at_users_line, first_errors
 from refactor.verify.scratch.probes import REPAIR, Breach, Probes, Repair
 from refactor.verify.steps import Runner, TimedOut
 
@@ -152,7 +150,7 @@ class UnitReader:
             )
             if is_unread and was == now and not now.imports_modules:
                 return True
-            return _is_identical(was, now, preprocess(step), preprocess(step + 1))
+            return is_identical(was, now, preprocess(step), preprocess(step + 1))
 
         runs: list[range] = []
         start = None
@@ -247,18 +245,24 @@ class UnitReader:
                     break
                 continue
             new = preprocess(pair.after)
-            differences = self._differences_beyond_renames(
-                unit, pair, comparer, old, new, is_in_build=not is_trial
+            differences_from = partial(
+                differences_beyond_renames,
+                self._trees,
+                unit,
+                pair,
+                comparer,
+                new=new,
+                changed_files=self.changed,
+                is_in_build=not is_trial,
             )
+            differences = differences_from(old)
             if not differences:
                 proved.add(pair.before)
             elif repairs := self._probes.repairs_among(old.probes):
                 # Some `#if` tested an undefined old name whose new one is defined. Define the old
                 # name too, to see whether that explains the whole difference.
                 mended = preprocess(pair.before, f"-D{REPAIR}")
-                differences = self._differences_beyond_renames(
-                    unit, pair, comparer, mended, new, is_in_build=not is_trial
-                )
+                differences = differences_from(mended)
                 if not differences:
                     survey.repairs.extend(repairs)
             if differences:
@@ -298,8 +302,8 @@ class UnitReader:
         # `--quick` skips compiling an identical unit. None marks a state that does not build it.
         if self.is_quick and not (is_trial or survey.differences or None in unit.commands):
             was = unit.commands[0] or unit.command
-            is_identical = _is_identical(was, unit.command, preprocess(0), preprocess(last))
-            return survey._replace(is_identical=is_identical)
+            is_same = is_identical(was, unit.command, preprocess(0), preprocess(last))
+            return survey._replace(is_identical=is_same)
         return survey
 
     def _with_change_of_membership(
@@ -325,67 +329,6 @@ class UnitReader:
         unmet = map(_breach_diagnostic, self._probes.breaches_among(before.probes)[:1])
         return [*contradictions(self._trees, unit, before.files), *unmet]
 
-    def _differences_beyond_renames(
-        self,
-        unit: Unit,
-        pair: StatePair,
-        comparer: Comparer,
-        old: Preprocessing,
-        new: Preprocessing,
-        *,
-        is_in_build: bool,
-    ) -> tuple[Diagnostic, ...]:
-        """Say how a unit differs between two states by more than the renames.
-
-        Only for a unit that `is_in_build`, and no trial, do its flags and redefinitions count too.
-        """
-        view, drafts = self._trees.views[pair.after], self._change.drafts_in(pair.after)
-        if new.failure and not old.failure:
-            errors = first_errors(new.failure.output, view, unit.command.folder, drafts)
-            return Diagnostic("it no longer preprocesses"), *errors
-        if file := min(new.outside & self.changed, default=None):
-            message = "is reached by a path that leaves the scratch view, so it was not checked"
-            return (Diagnostic(message, file, 1),)
-        if [side.side for side in old.sides] != [side.side for side in new.sides]:
-            return (Diagnostic("it is compiled for other architectures"),)
-        for before, after in zip(old.sides, new.sides, strict=True):
-            if found := comparer.difference(before, after, checks_merged_words=is_in_build):
-                states = zip(found, (self._change.drafts_in(pair.before), drafts), strict=True)
-                return tuple(
-                    at_users_line(d.message, d.file, d.line, s) if d.file else d
-                    for d, s in states
-                    if d
-                )
-        if not is_in_build:
-            return ()
-        if name := _newly_redefined(old, new, pair.renames):
-            return (Diagnostic(f"{name} is now redefined"),)
-        was, now = (unit.commands[number] or unit.command for number in (pair.before, pair.after))
-        if changed := _changed_options(was, now, pair.renames):
-            return (Diagnostic(f"its command changes in {' '.join(changed)}"),)
-        return ()
-
-
-def _newly_redefined(old: Preprocessing, new: Preprocessing, renames: Mapping[str, str]) -> str:
-    """Name a macro that the compiler now calls redefined, and did not before, or give ""."""
-    earlier: Counter[str] = Counter()
-    for name, number in old.redefined.items():
-        earlier[renames.get(name, name)] += number
-    # A redefinition that was there before is excused under both its new and its old name.
-    return min(new.redefined - earlier - old.redefined, default="")
-
-
-def _changed_options(
-    was: CompileCommand, now: CompileCommand, renames: Mapping[str, str]
-) -> list[str]:
-    """List the options that a command gains or loses, apart from the renames."""
-    old_options, new_options = ({" ".join(o) for o in command.options} for command in (was, now))
-    respelled = {re.sub(r"\w+", lambda m: renames.get(m[0], m[0]), o) for o in old_options}
-    gained = new_options - respelled - old_options
-    lost = old_options - new_options
-    # A lost option that holds an old name is taken to have been renamed.
-    return sorted(gained | {option for option in lost if not any(old in option for old in renames)})
-
 
 def _breach_diagnostic(breach: Breach) -> Diagnostic:
     """Describe a place where the build breaks an assumption."""
@@ -393,22 +336,6 @@ def _breach_diagnostic(breach: Breach) -> Diagnostic:
     cause = "" if breach.is_sure else ": it is undefined here"
     message = f"this build contradicts the assumption {breach.condition}{cause}"
     return Diagnostic(message, breach.file, breach.line)
-
-
-def _is_identical(
-    was: CompileCommand, now: CompileCommand, old: Preprocessing, new: Preprocessing
-) -> bool:
-    """Whether a unit has the same compiler, flags and tokens in two states.
-
-    Tokens show neither a change in an imported module nor a macro that is newly redefined, so
-    those rule it out.
-    """
-    return (
-        not (old.failure or new.failure or now.imports_modules or new.redefined - old.redefined)
-        and (was.compiler, was.options) == (now.compiler, now.options)
-        and len(old.sides) == len(new.sides)
-        and all(map(has_same_tokens, old.sides, new.sides))
-    )
 
 
 def _empty_survey() -> UnitSurvey:
