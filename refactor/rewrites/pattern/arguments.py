@@ -1,28 +1,23 @@
 """Matches whose placeholders do not hold what they seem to: one argument each, and no directive."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from refactor.model.expansions import expansions_of
 from refactor.model.project import Project, per_project
+from refactor.model.quotations import quotation_of_body, quotations_at
 from refactor.rewrites.left import Left
 from refactor.rewrites.pattern.code_patterns import CodePattern, Element
 from refactor.rewrites.replacements.replacement import Part, Replacement
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
-from refactor.syntax.cpp.neighbours import callees_around
+from refactor.syntax.cpp.neighbours import possible_callees
 from refactor.syntax.cpp.signatures import split_parameters, tokens_of
-from refactor.syntax.preprocessor.tokens import code_tokens, count_outer_commas, decode, words_of
-from refactor.syntax.regions import Context
+from refactor.syntax.preprocessor.tokens import decode, words_of
 from refactor.syntax.source import Source
 
-_CALLEE = re.compile(rb"\b(\w++)\s*\(")
-_LONGEST_SEARCHED = 2000  # bytes
 _STRAY_COMMAS = {("(", ","), ("{", ","), ("<", ","), (",", ","), (",", ")"), (",", ">")}
-_END_OF_A_LAMBDA = re.compile(rb"\}\s*[,()]")
-_BEFORE_DATA = ("", "return", "=", "{", ",", "?", ":")
 _DUMMY_ARGUMENT = "an_argument_"
 
 
@@ -32,9 +27,7 @@ def check_arguments(project: Project, pattern: CodePattern, match: Replacement) 
     if b"#" in data[match.start : match.end]:
         _check_no_directive_is_lost(pattern, match)
     _check_is_not_pasted(project, match)
-    # A lone name that `#` quotes may be a key for a lookup. A quoted expression is only a message.
-    if pattern.is_name:
-        _check_is_not_quoted_as_data(project, match)
+    _check_no_string_changes(project, pattern, match)
     if source.directive_at(match.start):
         _check_empty_lists(project, pattern, match)
     # To a new name alone it does not matter how many arguments there are.
@@ -66,59 +59,23 @@ def _check_no_directive_is_lost(pattern: CodePattern, match: Replacement) -> Non
 def _check_is_not_pasted(project: Project, match: Replacement) -> None:
     """Raise Left if a macro around a match joins it to another token with `##`."""
     source, start, end = match.source, match.start, match.end
-    callees = _possible_callees(source, start)
+    callees = possible_callees(source, start)
     may_be_pasted = any(_pastes_an_argument(project, name) for name in callees)
     if may_be_pasted and Site(project, source, start, end).is_pasted:
         raise Left("a macro around it pastes it to another token")
 
 
-def _check_is_not_quoted_as_data(project: Project, match: Replacement) -> None:
-    """Raise Left if a macro around a match makes a string of it that is more than a message."""
-    source, start = match.source, match.start
-    if not any(_arguments_quoted_as_data(project, n) for n in _possible_callees(source, start)):
-        return
-    for callee, group in callees_around(source, start):
-        before = (token.text for token in code_tokens(source.data, group.start + 1, start))
-        if count_outer_commas(before) in _arguments_quoted_as_data(project, callee.text):
-            raise Left(f"{callee.text} makes a string of it, which would change")
-
-
-@per_project
-def _arguments_quoted_as_data(project: Project, name: str) -> set[int]:
-    """Give the positions of the arguments whose strings a macro returns, assigns or lists.
-
-    A string that is passed to a function or a stream, as an assertion's is, counts as a message.
-    """
-    bindings, positions = project.bindings, set[int]()
-    if not (bindings.is_macro(name) and bindings.may_paste_or_quote(name)):
-        return positions
-    for form in filter(None, (definition.form for definition in bindings.definitions(name))):
-        body, depth = ["", *(token.text for token in form.body)], 0
-        for before, word, after in zip(body, body[1:], body[2:], strict=False):
-            depth += (before == "(") - (before == ")")
-            if (
-                (word, depth) == ("#", 0)
-                and before in _BEFORE_DATA
-                and after in (form.parameters or ())
-            ):
-                positions.add((form.parameters or ()).index(after))
-    return positions
-
-
-def _possible_callees(source: Source, offset: int) -> Iterable[str]:
-    """Name the functions and macros whose calls may enclose an offset, and perhaps some more.
-
-    A search of a short statement is quicker than pairing all of a file's parentheses.
-    """
-    semicolon = source.data.rfind(b";", max(0, offset - _LONGEST_SEARCHED), offset)
-    # A `;` in a string, a comment or a lambda among the arguments ends no statement.
-    may_be_inside = semicolon >= 0 and (
-        source.context_at(semicolon) is not Context.CODE
-        or _END_OF_A_LAMBDA.search(source.data, semicolon, offset)
-    )
-    if may_be_inside or (semicolon < 0 and offset > _LONGEST_SEARCHED):
-        return (callee.text for callee, _ in callees_around(source, offset))
-    return map(decode, _CALLEE.findall(source.data, semicolon + 1, offset))
+def _check_no_string_changes(project: Project, pattern: CodePattern, match: Replacement) -> None:
+    """Raise Left if `#` makes a string of a match, and that string is more than a message."""
+    source = match.source
+    for quotation in quotations_at(project, source, match.start):
+        # What is only quoted is a string, and no code. A lone name may also be a key for a lookup.
+        if not quotation.is_also_code or (pattern.is_name and quotation.is_data):
+            raise Left(f"{quotation.macro} makes a string of it, which would change")
+    directive = source.directive_at(match.start)
+    macro = source.macro_of(directive) if directive else None
+    if macro and (of_body := quotation_of_body(project, macro.name.text)):
+        raise Left(f"{of_body.macro} makes a string of {macro.name.text}, which would change")
 
 
 @per_project

@@ -21,7 +21,7 @@ from refactor.syntax.cpp.branches import places_after, places_before
 from refactor.syntax.cpp.neighbours import tokens_after, tokens_before
 from refactor.syntax.cpp.operands import Names, words
 from refactor.syntax.cpp.statement_bounds import MOST_TOKENS, up_to_boundary
-from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp, with_forms
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of
 from refactor.syntax.preprocessor.tokens import Kind, Token
 from refactor.syntax.source import Source
@@ -128,7 +128,7 @@ class Site:
         for number in range(max(len(befores), len(afters))):
             before, after = befores[number % len(befores)], afters[number % len(afters)]
             for variant in variants():
-                expander = Expander(_with_forms(self.macros(variant), forms))
+                expander = Expander(with_forms(self.macros(variant), forms))
                 with suppress(ExpansionPastLimit):
                     yield expander.expand(
                         [*before, *_with_leading_space(inside), *_with_leading_space(after)]
@@ -243,11 +243,6 @@ def _handing_on_tags(code: Sequence[Lexeme], parameters: Sequence[str]) -> Itera
             )
         else:
             yield token
-
-
-def _with_forms(look_up: LookUp, forms: Mapping[str, MacroForm]) -> LookUp:
-    """Give a lookup of macros in which `forms` come before all others."""
-    return (lambda name: forms.get(name) or look_up(name)) if forms else look_up
 
 
 def _with_leading_space(tokens: Sequence[Lexeme]) -> list[Lexeme]:

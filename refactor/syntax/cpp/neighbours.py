@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.keywords import KEYWORDS
-from refactor.syntax.preprocessor.tokens import MAX_NESTING, Token, code_tokens
+from refactor.syntax.preprocessor.tokens import MAX_NESTING, Token, code_tokens, decode
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
 
@@ -20,6 +20,9 @@ _WORD_BYTES = frozenset((string.ascii_letters + string.digits + "_$").encode()) 
 _LONGEST_SIGN = 3
 _LONGEST_HEAD = 12  # tokens
 _PARENTHESIS = re.compile(rb"[()]")
+_CALLEE = re.compile(rb"\b(\w++)\s*\(")
+_END_OF_A_LAMBDA = re.compile(rb"\}\s*[,()]")
+_LONGEST_SEARCHED = 2000  # bytes
 
 
 def body_start(source: Source, directive: Directive) -> int:
@@ -195,6 +198,22 @@ def callees_around(source: Source, offset: int) -> Iterator[tuple[Token, Group]]
     for group in parentheses_at(source, offset).around(offset):
         if callee := callee_before(source, group.start):
             yield callee, group
+
+
+def possible_callees(source: Source, offset: int) -> Iterator[str]:
+    """Name the functions and macros whose calls may enclose an offset, and perhaps some more.
+
+    A search of a short statement is quicker than pairing all of a file's parentheses.
+    """
+    semicolon = source.data.rfind(b";", max(0, offset - _LONGEST_SEARCHED), offset)
+    # A `;` in a string, a comment or a lambda among the arguments ends no statement.
+    may_be_inside = semicolon >= 0 and (
+        source.context_at(semicolon) is not Context.CODE
+        or _END_OF_A_LAMBDA.search(source.data, semicolon, offset)
+    )
+    if may_be_inside or (semicolon < 0 and offset > _LONGEST_SEARCHED):
+        return (callee.text for callee, _ in callees_around(source, offset))
+    return map(decode, _CALLEE.findall(source.data, semicolon + 1, offset))
 
 
 def nearest_callee(source: Source, offset: int) -> str:

@@ -1,7 +1,7 @@
 """Macro expansion, as GCC and Clang do it. It is the only expander."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes_of, on_one_line
@@ -339,3 +339,8 @@ def _index_of_closing(body: Sequence[Lexeme], opening: int) -> int:
         if not depth:
             return index
     return len(body)
+
+
+def with_forms(look_up: LookUp, forms: Mapping[str, MacroForm]) -> LookUp:
+    """Give a lookup of macros in which `forms` come before all others."""
+    return (lambda name: forms.get(name) or look_up(name)) if forms else look_up

@@ -506,13 +506,59 @@ def test_the_operand_of_sizeof_is_no_cast(project, pattern):
 
 @pytest.mark.parametrize(
     ("body", "is_left"),
-    [("case x: return #x", True), ("{x, #x},", True), ("check(x, #x)", False), ("os << #x", False)],
+    [
+        ("case x: return #x", True),
+        ("{x, #x},", True),
+        ("check(x, #x)", False),
+        ("os << #x << x", False),
+    ],
 )
 def test_a_match_that_a_macro_turns_into_data_is_left(project, body, is_left):
     source = f"#define M(n, x) {body}\nvoid f() {{ M(OLD, 1); M(1, OLD); }}\n"
     run = project.write({"a.cc": source}).apply("--rewrite", "OLD=>kNew")
     assert f"M(kNew, 1); M(1, {'OLD' if is_left else 'kNew'});" in project.read("a.cc")
     assert ("makes a string" in run.err) == is_left
+
+
+QUOTING = """\
+int Twice(int);
+#define XSTR(x) STR(x)
+#define STR(x) #x
+#define ALL(...) #__VA_ARGS__
+#define CHECK(x) ((x) ? (void)0 : Fail(XSTR(x)))
+#define LABEL(n, x) Show(n, STR(x))
+#define ROW(x) {STR(x), x},
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "is_left"),
+    **table(
+        directly=("auto s = STR(Twice(1));", True),
+        through_a_wrapper=("auto s = XSTR(Twice(1));", True),
+        in_a_later_argument=("auto s = ALL(a, b, Twice(1));", True),
+        inside_a_call=("void f() { LABEL(1, Twice(1)); }", True),
+        in_a_body=("#define NAME(n) STR(Twice(n))", True),
+        once_expanded=("#define SIZE Twice(1)\nauto s = XSTR(SIZE);", True),
+        through_two_bodies=("#define A Twice(1)\n#define B A + 1\n#define S XSTR(B)", True),
+        beside_the_quoted=("void f() { LABEL(Twice(1), a); }", False),
+        also_evaluated=("void f() { CHECK(Twice(1)); }", False),
+        only_its_name=("#define SIZE Twice(1)\nauto s = STR(SIZE);", False),
+        expanded_in_a_message=("#define SIZE Twice(1)\nvoid f() { CHECK(SIZE); }", False),
+    ),
+)
+def test_a_match_that_is_nothing_but_a_string_is_left(project, code, is_left):
+    source = f"{QUOTING}{code}\n"
+    run = project.write({"a.cc": source}).apply("--rewrite", "Twice($X)=>Double($X)")
+    assert (project.read("a.cc") == source) == ("makes a string" in run.err) == is_left
+
+
+def test_a_name_that_a_wrapper_turns_into_data_is_left(project):
+    source = f"{QUOTING}Row rows[] = {{ROW(OLD)}};\n"
+    assert (
+        "ROW makes a string" in project.write({"a.cc": source}).apply("--rewrite", "OLD=>kNew").err
+    )
+    assert project.read("a.cc") == source
 
 
 def test_a_literal_may_be_pasted_to_its_suffix(project):

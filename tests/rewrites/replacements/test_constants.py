@@ -5,6 +5,7 @@ import pytest
 from tests.support import execute, table
 
 IN_LIB = "namespace lib { constexpr int kN = 4; }\n"
+IN_CLASS = "struct S { static constexpr int kN = 4; int f(); static int t[4]; };\n"
 IN_C = "static const int kN = 4;\n"
 
 
@@ -47,6 +48,62 @@ IN_C = "static const int kN = 4;\n"
             IN_LIB + "#define OPEN namespace lib {\n#define CLOSE }\nOPEN\nint a = N;\nCLOSE\n",
             True,
         ),
+        using_another=("a.cc", IN_LIB + "namespace b {}\nusing namespace b;\nint a = N;\n", False),
+        using_an_alias=(
+            "a.cc",
+            IN_LIB + "namespace l = lib;\nusing namespace l;\nint a = N;\n",
+            True,
+        ),
+        using_by_a_macro=(
+            "a.cc",
+            IN_LIB + "#define USE(n) using namespace n;\nUSE(lib)\nint a = N;\n",
+            True,
+        ),
+        through_a_macro=("a.cc", IN_LIB + "#define M (N + 1)\nint a = M;\n", False),
+        through_two_macros=(
+            "a.cc",
+            IN_LIB + "#define M N\n#define F(x) x * M\nint a = F(2);\n",
+            False,
+        ),
+        macro_used_inside=("a.cc", IN_LIB + "#define M N\nnamespace lib { int a = M; }\n", True),
+        macro_that_opens_it=(
+            "a.cc",
+            IN_LIB + "#define D(a) namespace lib { int a = N; }\nD(a)\n",
+            True,
+        ),
+        macro_that_is_qualified=("a.cc", IN_LIB + "#define M N\nint a = lib::M;\n", True),
+        outside_its_class=("a.cc", IN_CLASS + "int f() { return N; }\n", False),
+        in_a_method=("a.cc", IN_CLASS + "int S::f() { return N; }\n", True),
+        in_a_static_member=("a.cc", IN_CLASS + "int S::t[N] = {N};\n", True),
+        in_a_subclass=("a.cc", IN_CLASS + "using B = S;\nstruct D : B { int a = N; };\n", True),
+        in_a_subclass_that_a_macro_makes=(
+            "a.cc",
+            IN_CLASS + "#define TEST(base) struct T : base { int g(); }; int T::g()\n"
+            "TEST(S) { return N; }\n",
+            True,
+        ),
+        enumerator_of_a_namespace=(
+            "a.cc",
+            "namespace lib { enum { kN = 4 }; }\nint a = N;\n",
+            False,
+        ),
+        enumerator_of_a_class=("a.cc", "struct S { enum { kN = 4 }; };\nint a = N;\n", False),
+        scoped_enumerator=("a.cc", "enum class E { kN = 4 };\nauto a = N;\n", False),
+        next_enumerator=("a.cc", "enum class E : int { kN = 4, kM = N };\n", True),
+        plain_enumerator=("a.cc", "enum E { kN = 4 };\nint a = N;\n", True),
+        size_through_a_macro=("a.c", IN_C + "#define M (N + 1)\nint a[M];\n", False),
+        size_in_a_macro=(
+            "a.c",
+            IN_C + "#define D(a) static int a[N]\nvoid f(void) { D(a); }\n",
+            False,
+        ),
+        size_in_parentheses=("a.c", IN_C + "int a[(N + 1)];\n", False),
+        index_in_a_macro=(
+            "a.c",
+            IN_C + "#define L(a) a[N - 1]\nint f(int* p) { return L(p); }\n",
+            True,
+        ),
+        index_in_a_static=("a.c", IN_C + "#define L(a) &a[N]\nint t[9];\nint* p = L(t);\n", True),
         label=("a.c", IN_C + "void f(int x) { switch (x) { case N: break; } }\n", False),
         after_a_label=("a.c", IN_C + "void f(int x) { switch (x) { case 1: x = N; } }\n", True),
         global_array=("a.c", IN_C + "int a[N];\n", False),
