@@ -73,6 +73,11 @@ def is_cmakes_own(name: str) -> bool:
     return name.startswith(("CMAKE_", "CTEST_", "CPACK_")) or is_listed or is_of_a_package_file
 
 
+def is_cuda_header(name: str) -> bool:
+    """Whether the CUDA toolkit has a header of this name, or its folder `cuda/` is named."""
+    return name in _names_in_data_file("cuda_headers") or name.startswith("cuda/")
+
+
 def is_predefined(name: str) -> bool:
     """Whether a well-known compiler, or the header of a platform, defines it."""
     is_built_in = name in ("__LINE__", "__FILE__", "__COUNTER__", "__DATE__", "__TIME__")

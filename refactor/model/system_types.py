@@ -25,6 +25,9 @@ _HEADERS = {
     "std::basic_istream": "istream",
     "std::basic_ostream": "ostream",
     **{f"std::{name}": name for name in ("istream", "ostream")},
+    **dict.fromkeys(("tm", "timespec"), "time.h"),
+    **dict.fromkeys(("div_t", "ldiv_t", "lldiv_t"), "stdlib.h"),
+    "lconv": "locale.h",
     "thrust::complex": "thrust/complex.h",
     "cuda::std::complex": "cuda/std/complex",
 }
@@ -39,7 +42,9 @@ DURATIONS = {  # those of `std::chrono`, with their lengths in seconds
 # The names under which CUDA also offers its types, unless a project has its own.
 CUDA_ALIASES = {name: f"__{name}" for name in ("half", "half2", "nv_bfloat16", "nv_bfloat162")}
 CUDA_FLOATS = ("__half", "__nv_bfloat16", "__nv_fp8_e4m3", "__nv_fp8_e5m2")
-
+_INTEGERS = ("char", "short", "int", "long", "longlong")
+_ELEMENTS = ("float", "double", *_INTEGERS, *(f"u{name}" for name in _INTEGERS))
+CUDA_VECTORS = {"dim3", *(f"{element}{size}" for element in _ELEMENTS for size in (1, 2, 3, 4))}
 
 FIXED_WIDTH_INTEGERS = {f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 

@@ -43,6 +43,13 @@ def toolkit_names(nvcc):
     return set(re.findall(r"\b(?:CU|cuda|cu(?=[A-Z])|__nv_|__half)\w+", code))
 
 
+def toolkit_headers(nvcc):
+    """Those beside `cuda_runtime.h`, and of the libraries that are installed apart from it."""
+    folder = Path(nvcc).resolve().parents[1] / "include"
+    libraries = "cublas_v2 cublasLt cudnn cufft curand curand_kernel cusolverDn cusparse nvrtc"
+    return {file.name for file in folder.glob("cu*.h")} | {f"{n}.h" for n in libraries.split()}
+
+
 def cmake_names():
     kinds = ("variable", "property")
     listed = (
@@ -57,6 +64,7 @@ def declared_lists(mingw, nvcc):
     yield "posix_declared", sorted(posix)
     yield "windows_declared", sorted(windows - posix)
     yield "cuda_declared", sorted(toolkit_names(nvcc))
+    yield "cuda_headers", sorted(toolkit_headers(nvcc))
     yield "cmake", sorted(name for name in cmake_names() if not name.startswith("CMAKE_"))
 
 

@@ -51,6 +51,16 @@ def not_implied_by(condition: Condition, known: Condition) -> Condition:
     return tuple(branch for branch in dict.fromkeys(condition) if not implies(known, (branch,)))
 
 
+def still_needed_for_one_of(conditions: Sequence[Condition], known: Condition) -> Condition:
+    """Give the branches to add to `known` so that the first of some conditions holds.
+
+    Give none if `known` makes sure already that one of them does, or if there are no conditions.
+    """
+    if conditions and possible(known, with_none_of=conditions):
+        return not_implied_by(conditions[0], known)
+    return ()
+
+
 def is_impossible(condition: Condition) -> bool:
     """Whether a condition surely never holds, which is to say that it implies `#if 0`."""
     return implies(condition, (Branch("0"),))

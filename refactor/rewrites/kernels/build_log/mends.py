@@ -10,16 +10,22 @@ from refactor.plan import NOT_COMPILED, Claims, FailedMend, Finding, Mend, Sever
 from refactor.rewrites.kernels.build_log.casts import CastMender
 from refactor.rewrites.kernels.build_log.options import BuildLog
 from refactor.rewrites.kernels.exports.exporter import Exporter
-from refactor.rewrites.kernels.instantiations.instantiator import AlreadyInstantiated, Instantiator
+from refactor.rewrites.kernels.instantiations.instantiator import (
+    AlreadyInstantiated,
+    Instantiator,
+    Platform,
+)
 from refactor.rewrites.left import Left
 from refactor.syntax.logs.compiler import compile_errors
 from refactor.syntax.logs.lines import lines_around_failures
 from refactor.syntax.logs.linker import is_cut_short, unresolved_symbols
 from refactor.syntax.logs.symbols import Symbol, class_of_vtable, read_symbol
 
-_SIGNS_OF_DATA_MODELS = {
-    DataModel.ANY_32: r"__thiscall|\bi[36]86\b|\bWin32[\\/\]]|arm-linux|Hostx\d+.x86",
-    DataModel.WINDOWS_64: r"LNK20|mingw|lld-link|__imp_|\.obj\b",
+_SIGNS_OF_32_BIT_WINDOWS = r"__thiscall|\bWin32[\\/\]]|Hostx\d+.x86"
+_SIGNS_OF_WINDOWS = rf"LNK20|mingw|lld-link|__imp_|\.obj\b|{_SIGNS_OF_32_BIT_WINDOWS}"
+_SIGNS_OF_DATA_MODELS = {  # the first that fits counts
+    DataModel.ANY_32: rf"\bi[36]86\b|arm-linux|{_SIGNS_OF_32_BIT_WINDOWS}",
+    DataModel.WINDOWS_64: _SIGNS_OF_WINDOWS,
     DataModel.APPLE: r", referenced from:",
 }
 
@@ -34,7 +40,8 @@ def mend(project: Project, rule: BuildLog, *, is_from_rule_file: bool) -> Iterat
     excerpt = "\n".join(dict.fromkeys(lines_around_failures(log)))
     models = (model for model, sign in _SIGNS_OF_DATA_MODELS.items() if re.search(sign, excerpt))
     model = next(models, DataModel.LINUX_64)
-    changes, symbols_left = _mend_symbols(project, unresolved, model, rule.failed)
+    platform = Platform(model, is_windows=bool(re.search(_SIGNS_OF_WINDOWS, excerpt)))
+    changes, symbols_left = _mend_symbols(project, unresolved, platform, rule.failed)
     later = [error for text in rule.later_errors for error in compile_errors(text)]
     cast_findings, warnings = CastMender(project, rule.added_types).mend([*errors, *later])
     # The report covers the log's own errors, not those that earlier tries brought to light.
@@ -100,7 +107,10 @@ def _counted(number: int, noun: str) -> str:
 
 
 def _mend_symbols(
-    project: Project, unresolved: Mapping[str, bool], model: DataModel, failed: Sequence[FailedMend]
+    project: Project,
+    unresolved: Mapping[str, bool],
+    platform: Platform,
+    failed: Sequence[FailedMend],
 ) -> tuple[list[Finding], dict[str, Finding]]:
     """Give the changes, and a finding for each symbol that is left.
 
@@ -110,7 +120,7 @@ def _mend_symbols(
     symbols = {text: read_symbol(class_of_vtable(text) or text) for text in unresolved}
     readable = [symbol._replace(text=text) for text, symbol in symbols.items() if symbol]
     exporter = Exporter(project, readable)
-    instantiator = Instantiator(project, readable, model, exporter, failed)
+    instantiator = Instantiator(project, readable, platform, exporter, failed)
 
     def mend_one(symbol: Symbol) -> None:
         is_device_code = unresolved[symbol.text]

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from refactor.model.includes import Include, includes_in
 from refactor.model.project import Project
+from refactor.model.system_macros import is_cuda_header
 from refactor.model.translation_unit import TranslationUnit
 from refactor.rewrites.kernels.casts.conversions.table import ConversionTable
 from refactor.syntax.preprocessor.conditions import Branch, Condition
-from refactor.syntax.preprocessor.logic import not_implied_by, possible
+from refactor.syntax.preprocessor.logic import possible, still_needed_for_one_of
 from refactor.syntax.source import Source
 
 ONLY_NVCC: Condition = (Branch("defined(__CUDACC__)"),)
@@ -15,7 +16,9 @@ ONLY_NVCC: Condition = (Branch("defined(__CUDACC__)"),)
 
 def cuda_headers(table: ConversionTable, names: Sequence[str]) -> list[str]:
     """List the headers of CUDA that these types need, as in `<cuda_fp16.h>`."""
-    return sorted({header for header in table.headers(*names) if header.startswith("<cuda")})
+    return sorted(
+        {header for header in table.headers(*names) if is_cuda_header(header.strip("<>"))}
+    )
 
 
 def includes_of(unit: TranslationUnit, header: str) -> list[Include]:
@@ -30,8 +33,7 @@ def condition_of_includes(unit: TranslationUnit, headers: Sequence[str], offset:
     needed: Condition = ()
     for header in headers:
         conditions = [i.source.condition_at(i.directive.start) for i in includes_of(unit, header)]
-        if conditions and possible(known + needed, with_none_of=conditions):
-            needed += not_implied_by(conditions[0], known + needed)
+        needed += still_needed_for_one_of(conditions, known + needed)
     return needed
 
 
@@ -45,7 +47,7 @@ def is_read_without_cuda(project: Project, source: Source, offset: int) -> bool:
         """Whether a file, or a header that it reads, includes one of CUDA's under no `#if`."""
         files = map(project.source, includes.unit_of(path))
         return any(
-            include.name.startswith("cuda") and not file.condition_at(include.directive.start)
+            is_cuda_header(include.name) and not file.condition_at(include.directive.start)
             for file in files
             for include in includes_in(file)
         )

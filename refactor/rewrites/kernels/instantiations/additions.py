@@ -8,7 +8,8 @@ from refactor.model.templates.catalogue import Catalogue
 from refactor.model.templates.entries import Entries, Entry
 from refactor.model.translation_unit import TranslationUnit
 from refactor.plan import Finding, Mend
-from refactor.rewrites.kernels.instantiations.sites import LineSite, include_types
+from refactor.rewrites.kernels.instantiations.sites import LineSite
+from refactor.rewrites.kernels.instantiations.type_headers import include_types
 from refactor.rewrites.kernels.instantiations.writer import InstantiationWriter, NewLine
 from refactor.rewrites.left import Left
 from refactor.rewrites.shared.includer import Includer

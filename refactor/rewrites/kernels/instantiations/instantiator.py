@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from refactor.codes import FindingCode
 from refactor.model.project import Project
@@ -30,11 +31,12 @@ from refactor.syntax.preprocessor.conditions import Branch, spelled_condition
 from refactor.syntax.preprocessor.logic import not_implied_by, possible
 from refactor.syntax.preprocessor.tokens import encode, words_of
 
-_PLATFORMS = {
-    DataModel.WINDOWS_64: (Branch("defined(_WIN32)"),),
-    DataModel.LINUX_64: (Branch("defined(_WIN32)", holds=False),),
-    DataModel.APPLE: (Branch("defined(_WIN32)", holds=False),),
-}
+
+class Platform(NamedTuple):
+    """What a log shows of the machine that its build is for."""
+
+    model: DataModel
+    is_windows: bool
 
 
 class AlreadyInstantiated(Left):
@@ -48,7 +50,7 @@ class Instantiator:
         self,
         project: Project,
         symbols: Sequence[Symbol],
-        model: DataModel,
+        platform: Platform,
         exporter: Exporter,
         failed: Sequence[FailedMend],
     ) -> None:
@@ -60,16 +62,17 @@ class Instantiator:
         # Where `#if`s give a type alias several targets, one that the symbols name is preferred.
         built = {word for symbol in symbols for word in words_of(symbol.text)}
         self._project, self._exporter = project, exporter
-        self._names_in = cache(lambda path: NameLookup(exporter.chooser.unit(path), model, built))
+        self._names_in = cache(
+            lambda path: NameLookup(exporter.chooser.unit(path), platform.model, built)
+        )
         self._catalogue = Catalogue(
             project, self._names_in, {search_word_of(s.template) for s in symbols if s.template}
         )
         self._namespaces = exporter.chooser.namespaces
         self._notes: dict[Finding, None] = {}
         self._additions = Additions(project, self._catalogue, exporter.chooser.unit)
-        self._platform = _PLATFORMS.get(model, ())  # what the log's build meets
-        # The data model does not tell 32-bit platforms apart, so each is taken for Windows.
-        self._is_for_windows = model in (DataModel.WINDOWS_64, DataModel.ANY_32)
+        self._is_for_windows = platform.is_windows
+        self._condition_of_build = (Branch("defined(_WIN32)", holds=platform.is_windows),)
         self._failed_symbols = {failure.mend.subject for failure in failed}
         self._paths_the_build_omits = {
             failure.mend.path for failure in failed if failure.is_unbuilt
@@ -109,7 +112,7 @@ class Instantiator:
             if not match.entry.signature.is_extern and _sees_a_definition(match.entry, definitions)
             if not (definitions and match.entry.is_listed_specialization)
             if match.likeness >= Likeness.IN_DOUBT
-            or possible(match.entry.condition + self._platform)
+            or possible(match.entry.condition + self._condition_of_build)
         ]
         if not siblings:
             # With no sibling, a match for the symbol itself is usually its `extern template`.

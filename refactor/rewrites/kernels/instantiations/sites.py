@@ -1,4 +1,4 @@
-"""Where a new instantiation stands, and what must be included for it."""
+"""Where a new instantiation stands, and under which `#if`s."""
 
 import posixpath
 from collections import defaultdict
@@ -8,25 +8,20 @@ from typing import NamedTuple
 
 from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project
-from refactor.model.system_types import CUDA_ALIASES, FIXED_WIDTH_INTEGERS, system_header_of
 from refactor.model.templates.entries import Entry
 from refactor.model.templates.meanings import Likeness, NameLookup, Viewpoint
 from refactor.model.translation_unit import AS_IN_CPP
-from refactor.model.type_trees import DEFAULT_ARGUMENTS
 from refactor.model.types import class_definitions, qualified_names
 from refactor.rewrites.kernels.instantiations.matcher import ArgumentPosition, Matcher, Sibling
 from refactor.rewrites.left import Left
-from refactor.rewrites.shared.includer import Includer
 from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.cpp.outline import Namespace, line_after, outline
 from refactor.syntax.cpp.signatures import Words, read_signature, words
 from refactor.syntax.languages import is_header
 from refactor.syntax.preprocessor.conditions import Condition
-from refactor.syntax.preprocessor.logic import not_implied_by, possible
+from refactor.syntax.preprocessor.logic import possible, still_needed_for_one_of
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source, per_source
-
-_NEEDING_NO_OWN_HEADER = {*DEFAULT_ARGUMENTS, "nullptr_t"}
 
 
 class LineSite(NamedTuple):
@@ -118,8 +113,8 @@ def condition_for_types(site: LineSite, types: Iterable[Words]) -> Condition:
         seen = [definition for definition in found if definition.source in unit.sources] or found
         conditions = [definition.source.condition_at(definition.item.start) for definition in seen]
         # `AS_IN_CPP` says that `__cplusplus` is set, so no test of that is ever added.
-        if len(conditions) == 1 and possible(known + AS_IN_CPP, with_none_of=conditions):
-            needed += not_implied_by(conditions[0], known + needed + AS_IN_CPP)
+        if len(conditions) == 1:
+            needed += still_needed_for_one_of(conditions, known + needed + AS_IN_CPP)
     return needed
 
 
@@ -228,53 +223,3 @@ def _source_with(project: Project, path: str, unbuilt: Collection[str]) -> str |
         if includes.is_unit(reader) and reader not in unbuilt
     )
     return min(units, key=distance, default=None)
-
-
-def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> None:
-    """Add the includes that a source needs, at an offset, for the types in some arguments.
-
-    May raise Left.
-    """
-    unit = includer.unit
-    paths, system_headers = [], []
-    for spelled in (name for argument in wanted for name in qualified_names(argument)):
-        is_cudas = spelled in CUDA_ALIASES and not class_definitions(unit.project, spelled)
-        name = CUDA_ALIASES[spelled] if is_cudas else spelled
-        if name == "size_t" and not any(b"size_t" in source.data for source in unit.sources):
-            system_headers.append("stddef.h")
-        if header := system_header_of(name):
-            # A file that names the type is taken to have its header. `__half` is also `half`.
-            if encode(name.lstrip("_")) not in unit.source.data:
-                system_headers.append(header)
-            continue
-        if (integer := name.removeprefix("std::")) in FIXED_WIDTH_INTEGERS:
-            signs = (encode(integer), b"stdint")
-            if not any(sign in source.data for source in unit.sources for sign in signs):
-                system_headers.append("cstdint")
-            continue
-        if name.startswith("std::") and name.rpartition("::")[2] not in _NEEDING_NO_OWN_HEADER:
-            if not any(encode(name.rpartition("::")[2]) in source.data for source in unit.sources):
-                raise Left(f"the header of {name} is not known", "Include it there, and try again.")
-            continue
-        homes = _files_defining(unit.project, name)
-        if not homes or any(home in unit.sources for home in homes):
-            continue
-        if not (usable := [home.path for home in homes if includer.can_add(home.path)]):
-            reason = (
-                f"{name} is declared in {homes[0].path}, which {unit.source.path} cannot include"
-            )
-            raise Left(reason, "Move the type, or the template's definition, to a header.")
-        paths.append(usable[0])
-    for path in paths:
-        includer.add(path, offset)
-    for header in system_headers:
-        includer.add_by_name(header, is_quoted=False)
-
-
-def _files_defining(project: Project, name: str) -> list[Source]:
-    """List the files that define a type, or the class that it is nested in."""
-    while name:
-        if found := class_definitions(project, name):
-            return [definition.source for definition in found]
-        name = name.rpartition("::")[0]
-    return []

@@ -198,7 +198,10 @@ def test_a_header_that_the_host_compiler_reads_too_still_compiles_there(project,
         "k.cu": f'{HEAD}#include "u.h"\nfloat g(__half* h) {{ return F(h); }}\n',
     }
     files["types.h"] = "#ifdef __CUDACC__\n#include <cuda_fp16.h>\n#endif\n"
-    files["cpu.cc"] = '#include "u.h"\nfloat c(double* d) { return F(d); }\n'
+    files["cuda_tuning.h"] = "const int kThreads = 256;\n"  # the project's own, despite its name
+    files["cpu.cc"] = (
+        '#include "cuda_tuning.h"\n#include "u.h"\nfloat c(double* d) { return F(d); }\n'
+    )
     mended_with_nvcc(project, need, files)
     succeed(["g++", "-fsyntax-only", "-nostdinc", "cpu.cc"], project.root)
 

@@ -146,14 +146,15 @@ def test_braces_in_a_default_are_no_body(project):
     assert "never defined" in mend(project, GNU.format("Run(int)"), status=1).err
 
 
-def test_a_class_is_marked_at_its_extern_template(project):
+@pytest.mark.parametrize("linker", ["", "/usr/bin/arm-linux-gnueabihf-ld: "])
+def test_a_class_is_marked_at_its_extern_template(project, linker):
     header = (
         OPENING + "template <class T> struct V { void f(); };\nextern template struct V<int>;\n"
     )
     source = '#include "lib.h"\ntemplate <class T> void V<T>::f() {}\ntemplate struct V<int>;\n'
     files = {"api.h": API, "lib.h": header, "lib.cc": source}
     project.write(files | {"main.cc": '#include "lib.h"\nint main() { V<int>().f(); }\n'})
-    mend(project, GNU.format("V<int>::f()"), "--strict")
+    mend(project, linker + GNU.format("V<int>::f()"), "--strict")
     flags = ["-fvisibility=hidden", "-fPIC", "-shared", "-Werror"]
     succeed(["g++", *flags, "lib.cc", "-o", "../liba.so"], project.root)
     succeed(["g++", "main.cc", "../liba.so", "-o", "../main"], project.root)

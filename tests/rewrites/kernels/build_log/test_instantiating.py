@@ -557,3 +557,52 @@ def test_a_nested_or_nameless_class_gets_its_header(project, argument):
     library = "template <class T> void F(T*) {}\ntemplate void F<float>(float*);\n"
     added = mend_and_run(project.write({"t.h": types, "main.cc": main, "k.cc": library}))
     assert '#include "t.h"' in added["k.cc"]
+
+
+def library_without(project, includes, argument, library_includes=""):
+    main = f"{includes} / template <class T> void F(T*); / int main() {{ F(({argument}*)0); }}"
+    library = (
+        f"{library_includes} / template <class T> void F(T*) {{}} / template void F<int>(int*);"
+    )
+    return project.write({"main.cc": lines(main), "k.cc": lines(library)})
+
+
+@pytest.mark.parametrize(
+    ("includes", "argument", "library_includes", "added"),
+    **table(
+        one_outside_header=(
+            "#include <cstdio> / #include <sys/time.h>",
+            "timeval",
+            "",
+            "sys/time.h",
+        ),
+        of_the_c_library=("#include <ctime> / #include <unistd.h>", "tm", "", "time.h"),
+        has_one_of_them=(
+            "#include <poll.h> / #include <sys/time.h>",
+            "timeval",
+            "#include <sys/time.h>",
+            None,
+        ),
+        named_in_a_longer_word=("#include <ctime>", "tm", "int html;", "time.h"),
+    ),
+)
+def test_an_outside_type_gets_the_header_of_its_users(
+    project, includes, argument, library_includes, added
+):
+    *new_includes, _ = mend_and_run(library_without(project, includes, argument, library_includes))[
+        "k.cc"
+    ]
+    assert new_includes == ([f"#include <{added}>"] if added else [])
+
+
+@pytest.mark.parametrize(
+    "includes",
+    [
+        "#include <poll.h> / #include <sys/time.h>",
+        "#ifndef _WIN32 / #include <sys/time.h> / #endif",
+    ],
+)
+def test_an_outside_type_whose_header_is_in_doubt_is_left(project, includes):
+    before = library_without(project, includes, "timeval").files()
+    assert "<sys/time.h>" in mend(project, build(project).stderr, status=1).err
+    assert project.files() == before
