@@ -58,7 +58,10 @@ def _edit_resizing_spaces(draft: Draft, old_offset: int, by: int) -> Edit:
 
 
 def _continuation_lines(draft: Draft, old: Source, line: int) -> Iterator[tuple[int, int]]:
-    """Yield where each line under one of this line's parentheses starts, and how far it moves."""
+    """Yield where each line under one of this line's parentheses starts, and how far it moves.
+
+    A line's anchor is the place, just past a `(` of the first line, that it is lined up with.
+    """
     data, start = old.data, draft.old_lines.starts[line]
     end = old.next_line(start)
     if end - start > _LONGEST_CALL or not _leaves_parenthesis_open(data, start, end):
@@ -66,32 +69,48 @@ def _continuation_lines(draft: Draft, old: Source, line: int) -> Iterator[tuple[
     region = old.region_at(start)
     if region.context is not Context.CODE and region.start < start:
         return  # the line starts inside a comment or a string
-    openings: list[int] = []  # just past each `(` that is still open
-    anchor, previous_end = None, start  # the anchor is the opening that lines stand under
+    anchor = None
+    for first, openings in _lines_inside_parentheses(data, start, end):
+        if draft.is_replaced(first - 1):
+            continue  # an edit has written this line's indent
+        column = _column(data, first)
+        right_above = (at for at in openings if _column(data, at) == column)
+        # A line that is indented further keeps the anchor of the line above it.
+        anchor = next(right_above, anchor if anchor in openings else None)
+        if anchor and column >= _column(data, anchor):
+            shift = _columns_moved(draft, data, anchor)
+            # The indent must end in spaces, and in enough of them to move left.
+            if shift and data.endswith(b" " * max(1, -shift), 0, first):
+                yield first, shift
+
+
+def _lines_inside_parentheses(data: bytes, start: int, end: int) -> Iterator[tuple[int, list[int]]]:
+    """Yield the lines below the one from `start` to `end`, while one of its `(` is open.
+
+    Each is the offset of its first token, with the offsets just past those `(` that are open there.
+    """
+    openings: list[int] = []
+    previous_end = start
     for token in tokenize(data, start, start + _LONGEST_CALL):
-        is_below = token.start >= end
-        if is_below and not (openings and openings[0] < end):
-            return
-        starts_line = is_below and b"\n" in data[previous_end - 1 : token.start]
-        if (
-            starts_line
-            and token.kind is not Kind.NEWLINE
-            and not draft.is_replaced(token.start - 1)
-        ):
-            column = _column(data, token.start)
-            right_above = (at for at in openings if at < end and _column(data, at) == column)
-            anchor = next(right_above, anchor if anchor in openings else None)
-            if anchor and column >= _column(data, anchor) and not draft.is_replaced(anchor - 1):
-                new_anchor = draft.current_offset(anchor - 1) + 1
-                shift = _column(draft.current, new_anchor) - _column(data, anchor)
-                # The indent must end in spaces, and in enough of them to move left.
-                if shift and data.endswith(b" " * max(1, -shift), 0, token.start):
-                    yield token.start, shift
+        if token.start >= end:
+            if not openings or openings[0] >= end:
+                return
+            starts_line = b"\n" in data[previous_end - 1 : token.start]
+            if starts_line and token.kind is not Kind.NEWLINE:
+                yield token.start, [at for at in openings if at < end]
         if token.text == "(":
             openings.append(token.end)
         elif token.text == ")" and openings:
             openings.pop()
         previous_end = token.end
+
+
+def _columns_moved(draft: Draft, old: bytes, past_opening: int) -> int:
+    """Count the columns by which the edits move a `(` to the right. One that they replace is 0."""
+    if draft.is_replaced(past_opening - 1):
+        return 0
+    moved = draft.current_offset(past_opening - 1) + 1
+    return _column(draft.current, moved) - _column(old, past_opening)
 
 
 def _leaves_parenthesis_open(data: bytes, start: int, end: int) -> bool:

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -41,19 +41,39 @@ def format_drafts(
 ) -> tuple[dict[str, Draft], list[Finding]]:
     """Format the edited lines. Give the drafts that changed, and a warning if the formatter failed.
 
-    Each file asks how clang-format would lay out its new text and, only if that would change, its
-    old text too. A file with no formatter only has its columns lined up again.
+    A file with no formatter, or on which it fails, only has its columns lined up again.
     """
+    longest_first = sorted(drafts.items(), key=lambda item: -len(item[1].current))
     resized = {
         path: draft
-        for path, draft in sorted(drafts.items(), key=lambda item: -len(item[1].current))
+        for path, draft in longest_first
         if _is_for_the_formatter(path, draft) and any(span.growth for span in draft.spans)
     }
     style_of = cache(style_file)
     styles = {path: style for path in resized if (style := style_of((root / path).parent))}
-    formatted = {path: _with_columns_lined_up(resized[path]) for path in resized.keys() - styles}
-    programs = {style: ClangFormat(binary, style) for style in set(styles.values())}
+    outcomes = _clang_format_in_threads(root, drafts, styles, binary, progress)
+    formatted, failures = {}, []
+    for path, draft in resized.items():
+        outcome = outcomes.get(path)
+        formatted[path] = outcome if isinstance(outcome, Draft) else _with_columns_lined_up(draft)
+        if isinstance(outcome, FormatterFailed):
+            failures.append(Place.of_line(path, label=str(outcome)))
+    return formatted, [_failure_warning(failures)] if failures else []
 
+
+def _clang_format_in_threads(
+    root: Path,
+    drafts: Mapping[str, Draft],
+    styles: dict[str, Path],
+    binary: str | None,
+    progress: Progress,
+) -> dict[str, Draft | FormatterFailed]:
+    """Format the files in `styles`, which maps each to its `.clang-format`.
+
+    Each file asks how clang-format would lay out its new text and, only if that would change, its
+    old text too.
+    """
+    programs = {style: ClangFormat(binary, style) for style in set(styles.values())}
     # clang-format is told only one file name for a whole batch, but a `.clang-format-ignore` picks
     # files by name. So a file with one in or above its folder is not batched.
     is_picked_by_name = cache(ignore_file)
@@ -65,30 +85,20 @@ def format_drafts(
         answer_in_batches(file.query_before for file in batched if file.query_after.answer)
         return {path: file.outcome() for path, file in files.items()}
 
-    failures, is_many = [], len(styles) > _MANY_FILES
     # A thread more than there are cores keeps them busy while Python reads an answer.
     workers = CORES + 1
     pool = ThreadPoolExecutor(workers)
     try:
-        batches = _batches_by_style(styles, drafts, workers)
-        tasks = [(paths, pool.submit(laid_out, paths)) for paths in batches]
-        futures = {path: future for paths, future in tasks for path in paths}
-        in_order: Iterable[str] = futures
-        if is_many:
-            in_order = progress.track("Formatting", list(futures))
-        else:
-            with progress.waiting("Formatting"):
-                wait(futures.values())
-        for path in in_order:
-            outcome = futures[path].result()[path]
-            if isinstance(outcome, FormatterFailed):
-                failures.append(Place.of_line(path, label=str(outcome)))
-            formatted[path] = (
-                outcome if isinstance(outcome, Draft) else _with_columns_lined_up(drafts[path])
-            )
+        futures: dict[str, Future[dict[str, Draft | FormatterFailed]]] = {}
+        for batch in _batches_by_style(styles, drafts, workers):
+            futures |= dict.fromkeys(batch, pool.submit(laid_out, batch))
+        if len(styles) > _MANY_FILES:
+            tracked = progress.track("Formatting", list(futures))
+            return {path: futures[path].result()[path] for path in tracked}
+        with progress.waiting("Formatting"):
+            return {path: future.result()[path] for path, future in futures.items()}
     finally:
         pool.shutdown(cancel_futures=True)
-    return formatted, [_failure_warning(failures)] if failures else []
 
 
 def _failure_warning(failures: Sequence[Place]) -> Finding:

@@ -44,79 +44,111 @@ def find_renames(comparison: CommitDiff) -> tuple[dict[str, str], dict[str, str]
     Each place where the commit put one word for another is a vote for that pair. A pair is a rename
     if the old name looks like a macro and is gone afterwards, or forwards to the new one.
     """
-    found = [
-        substitution
-        for old, new in comparison.edited
-        for substitution in substitutions(comparison.before.read(old), comparison.after.read(new))
-        if substitution.old not in KEYWORDS and substitution.new not in KEYWORDS
-    ]
-    found += _renames_shown_by_aliases(comparison)
-    votes = Counter((old, new) for old, new, _ in found)
-    redefined = {(old, new) for old, new, is_definition in found if is_definition}
-    candidates = _commonest_replacements(votes)
-    macro_like = {
-        old: new
-        for old, new in candidates.items()
-        if old.isupper() or old in comparison.old_macros or (old, new) in redefined
-    }
-    # Another name stays a candidate if the same words change in it as in one of those.
-    changes = {without_shared_words(old, new) for old, new in macro_like.items()}
-    candidates = {
-        old: new
-        for old, new in candidates.items()
-        if old in macro_like or ("_" in old and without_shared_words(old, new) in changes)
-    }
-    before, after = _tallies_before_and_after(comparison, {*candidates, *candidates.values()})
-    # In a swap or a chain, an old name gains uses as another rename's new name.
-    arrivals: Counter[str] = Counter()
-    for old, new in candidates.items():
-        arrivals[new] += votes[old, new]
+    evidence = _RenameEvidence(comparison)
+    candidates = evidence.candidates.items()
+    macros = {old: new for old, new in candidates if evidence.is_macro(old, new)}
+    renames = {old: new for old, new in macros.items() if evidence.is_renamed(old, new)}
+    # Stems that are pasted or searched for, and helper names, follow the macros.
+    changed_words = {without_shared_words(old, new) for old, new in renames.items()}
+    for old, new in candidates:
+        if without_shared_words(old, new) in changed_words and evidence.has_vanished(old):
+            renames[old] = new
+    return renames, {old: new for old, new in macros.items() if old not in renames}
 
-    def is_macro(old: str, new: str) -> bool:
-        if before[old].definitions or after[new].definitions:
+
+class _RenameEvidence:
+    """What a commit shows about each name that it replaced with another."""
+
+    def __init__(self, comparison: CommitDiff) -> None:
+        """Count how often each word replaced another, and each one's uses before and after."""
+        found = [*_replaced_words(comparison), *_renames_shown_by_aliases(comparison)]
+        self._votes = Counter((old, new) for old, new, _ in found)
+        self._replaced_in_definition = {(old, new) for old, new, in_define in found if in_define}
+        replacements = _commonest_replacements(self._votes)
+        self._macro_like = {
+            old: new
+            for old, new in replacements.items()
+            if old.isupper()
+            or old in comparison.old_macros
+            or (old, new) in self._replaced_in_definition
+        }
+        self.candidates = _with_like_changes(self._macro_like, among=replacements)
+        names = {*self.candidates, *self.candidates.values()}
+        self._before, self._after = _tallies_before_and_after(comparison, names)
+        # In a swap or a chain, an old name gains uses as another rename's new name.
+        self._gained_uses: Counter[str] = Counter()
+        for old, new in self.candidates.items():
+            self._gained_uses[new] += self._votes[old, new]
+
+    def is_macro(self, old: str, new: str) -> bool:
+        """Whether a pair of names is a macro's, and not a function's or a variable's."""
+        before = self._before[old]
+        if before.definitions or self._after[new].definitions:
             return True
         # It may be another project's macro, if it is used here and never declared.
-        return old in macro_like and "_" in old and 0 == before[old].declarations < before[old].uses
+        is_only_used = before.uses > 0 and not before.declarations
+        return old in self._macro_like and "_" in old and is_only_used
 
-    def is_gone(old: str) -> bool:
-        return after[old].uses <= arrivals[old]
+    def has_vanished(self, old: str) -> bool:
+        """Whether the commit left neither a use nor a definition of a name."""
+        return self._has_lost_all_uses(old) and not self._after[old].definitions
 
-    def is_renamed(old: str, new: str) -> bool:
-        was, now = ([forwards_to(m, new) for m in side[old].macros] for side in (before, after))
-        # A macro that forwards in only some builds, as it did before, is no alias.
-        if any(now) and (all(now) or not any(was)):
+    def _has_lost_all_uses(self, old: str) -> bool:
+        """Whether a name's only uses after the commit are those that it took from another name."""
+        return self._after[old].uses <= self._gained_uses[old]
+
+    def is_renamed(self, old: str, new: str) -> bool:
+        """Whether the commit renamed a macro, and did not just replace some of its uses."""
+        if self._became_alias(old, new):
             return True
-        is_new_name_free = not before[new].mentions or new in candidates
-        if (old, new) in redefined and is_new_name_free:
+        before, after, votes = self._before[old], self._after[old], self._votes[old, new]
+        is_new_name_free = not self._before[new].mentions or new in self.candidates
+        if (old, new) in self._replaced_in_definition and is_new_name_free:
             # A copy of the header, or a branch of `#if`, may keep the old definition.
-            return is_gone(old) or votes[old, new] > 1
+            return self._has_lost_all_uses(old) or votes > 1
         # A few uses that move to a name which already existed may be a mere fix. Many show that two
         # macros were merged.
-        is_common = votes[old, new] >= _FEWEST_FOR_A_MERGE
-        has_lost_definition = after[old].definitions < before[old].definitions
-        # With no definition left, a few uses may remain that the commit overlooked.
-        if has_lost_definition and not after[old].definitions:
-            are_most_uses_replaced = (
-                votes[old, new] > after[old].uses and 2 * votes[old, new] > before[old].uses
-            )
+        is_merge = votes >= _FEWEST_FOR_A_MERGE
+        has_lost_definition = after.definitions < before.definitions
+        if has_lost_definition and not after.definitions:
+            # A few uses may remain that the commit overlooked.
+            are_most_uses_replaced = votes > after.uses and 2 * votes > before.uses
             return are_most_uses_replaced and (
-                is_new_name_free or is_common or _mean_the_same(before[old], new, after[new])
+                is_new_name_free or is_merge or _mean_the_same(before, new, self._after[new])
             )
         # The old name keeps a definition, or never had one here. So all its uses must be gone.
-        is_still_defined = before[old].definitions and not has_lost_definition
-        return is_gone(old) and (is_common or (is_new_name_free and not is_still_defined))
+        is_still_defined = before.definitions and not has_lost_definition
+        is_plain_rename = is_new_name_free and not is_still_defined
+        return self._has_lost_all_uses(old) and (is_merge or is_plain_rename)
 
-    macros = {old: new for old, new in candidates.items() if is_macro(old, new)}
-    renames = {old: new for old, new in macros.items() if is_renamed(old, new)}
-    # Stems that are pasted or searched for, and helper names, follow the macros.
-    changes = {without_shared_words(old, new) for old, new in renames.items()}
-    renames |= {
+    def _became_alias(self, old: str, new: str) -> bool:
+        """Whether the old macro is now defined as the new one."""
+        forwarded = [forwards_to(macro, new) for macro in self._before[old].macros]
+        forwards = [forwards_to(macro, new) for macro in self._after[old].macros]
+        # A macro that forwards in only some builds, as it did before, is no alias.
+        return any(forwards) and (all(forwards) or not any(forwarded))
+
+
+def _replaced_words(comparison: CommitDiff) -> Iterator[NameChange]:
+    """Yield each place where a commit put one word for another, if neither is a keyword."""
+    for old_path, new_path in comparison.edited:
+        before, after = comparison.before.read(old_path), comparison.after.read(new_path)
+        for change in substitutions(before, after):
+            if change.old not in KEYWORDS and change.new not in KEYWORDS:
+                yield change
+
+
+def _with_like_changes(renames: dict[str, str], among: dict[str, str]) -> dict[str, str]:
+    """Pick `renames` from more pairs, and those in which the same words change.
+
+    If `LIB_A` becomes `NEW_A`, then `LIB_helper` becoming `NEW_helper` is picked too.
+    """
+    changed_words = {without_shared_words(old, new) for old, new in renames.items()}
+    return {
         old: new
-        for old, new in candidates.items()
-        if without_shared_words(old, new) in changes
-        and (is_gone(old) and not after[old].definitions)
+        for old, new in among.items()
+        if old in renames or ("_" in old and without_shared_words(old, new) in changed_words)
     }
-    return renames, {old: new for old, new in macros.items() if old not in renames}
 
 
 def _mean_the_same(old: _Tally, new_name: str, new: _Tally) -> bool:

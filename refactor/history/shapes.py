@@ -1,7 +1,7 @@
 """Works out how a commit changed the argument lists of a macro's calls."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
@@ -177,54 +177,68 @@ def _shape_from_calls(
     `old` and `new` are the macro's parameters, if known. A template is one new argument: literal
     words, and the numbers of the old arguments that stand in it.
     """
-    if 2 * sum(call.old == call.new for call in calls) > len(calls):
-        # Most calls did not change. But `F(x, x)` reads the same with its arguments swapped, so
-        # take the shape that the parameters' names suggest, if it fits every call.
+    unchanged = sum(call.old == call.new for call in calls)
+    if 2 * unchanged > len(calls):
+        # `F(x, x)` reads the same with its arguments swapped, so the parameters' names must tell.
         shape = _shape_from_parameter_names(old, new)
-        moves = shape and [shape.parameters.index(name) for name in shape.arguments]
-        fits_all = moves and all(
-            len(a) == len(moves) and tuple(a[i] for i in moves) == b for a, b, _ in calls
-        )
-        return shape if fits_all else None
+        return shape if shape and _is_reordering_of_all(shape, calls) else None
     is_variadic = REST in (old or ())
-    arities = Counter(len(call.old) for call in calls)
-    fixed = len(old) - is_variadic if old is not None else arities.most_common(1)[0][0]
-    trimmed = []  # the calls without their variadic arguments, which must not have changed
-    for before, after, local_names in calls:
-        if any("__VA_ARGS__" in argument for argument in before[:fixed]):
-            continue  # it hides which argument is which
-        rest = before[fixed:]
-        rest_start = len(after) - len(rest)
-        if (
-            len(before) >= fixed
-            and (is_variadic or not rest)
-            and rest_start >= 0
-            and after[rest_start:] == rest
-        ):
-            trimmed.append(_Edited(before[:fixed], after[:rest_start], local_names))
+    # The number of arguments before any variadic ones.
+    fixed = _commonest(len(call.old) for call in calls) if old is None else len(old) - is_variadic
+    trimmed = list(_without_variadic_arguments(calls, fixed, is_variadic=is_variadic))
     if not trimmed:
         return None
-    arity = Counter(len(call.new) for call in trimmed).most_common(1)[0][0]
+    arity = _commonest(len(call.new) for call in trimmed)
     trimmed = [call for call in trimmed if len(call.new) == arity]
     templates = [_template_at(position, trimmed, old, new) for position in range(arity)]
-    explained = sum(
-        tuple(_with_old_arguments(t, call.old) for t in templates) == call.new for call in trimmed
-    )
-    # New text that names a parameter of the macro around a call is that caller's own choice.
     text = {word for template in templates for word in template if isinstance(word, str)}
-    if any(text.intersection(call.local_names) for call in trimmed):
-        return None
+    # New text that names a parameter of the macro around a call is that caller's own choice.
+    is_callers_choice = any(text.intersection(call.local_names) for call in trimmed)
+    keeps_each_position = templates == [(index,) for index in range(fixed)]
     # New text must be in every call, and in at least two if the number of arguments stays, or it
     # may be an edit made in passing. To drop or reorder arguments, a majority is enough.
     writes_text = text or () in templates  # `()` is a new, empty argument
     needed = max(len(calls), 1 + (arity == fixed)) if writes_text else len(calls) // 2 + 1
-    # If each argument stays at its position, there is no shape to learn.
-    if explained < needed or templates == [(index,) for index in range(fixed)]:
+    explained = sum(_explains(templates, call) for call in trimmed)
+    if is_callers_choice or keeps_each_position or explained < needed:
         return None
     names = _parameter_names(old, fixed, text)
     arguments = [_spaced_as_author_did(template, names, spellings) for template in templates]
     tail = [REST] if is_variadic else []
     return CallShape((*names, *tail), (*arguments, *tail))
+
+
+def _commonest(numbers: Iterable[int]) -> int:
+    ((number, _),) = Counter(numbers).most_common(1)
+    return number
+
+
+def _is_reordering_of_all(shape: CallShape, calls: Sequence[_Edited]) -> bool:
+    """Whether a shape that only moves arguments gives each call's new ones from its old ones."""
+    sources = [shape.parameters.index(name) for name in shape.arguments]
+    return bool(sources) and all(
+        len(call.old) == len(sources) and tuple(call.old[index] for index in sources) == call.new
+        for call in calls
+    )
+
+
+def _without_variadic_arguments(
+    calls: Sequence[_Edited], fixed: int, *, is_variadic: bool
+) -> Iterator[_Edited]:
+    """Yield the calls cut down to their `fixed` first arguments, if the rest did not change."""
+    for before, after, local_names in calls:
+        if any("__VA_ARGS__" in argument for argument in before[:fixed]):
+            continue  # it hides which argument is which
+        rest = before[fixed:]
+        fits_parameters = len(before) >= fixed and (is_variadic or not rest)
+        rest_start = len(after) - len(rest)
+        if fits_parameters and rest_start >= 0 and after[rest_start:] == rest:
+            yield _Edited(before[:fixed], after[:rest_start], local_names)
+
+
+def _explains(templates: Sequence[_Template], call: _Edited) -> bool:
+    """Whether filling the templates with a call's old arguments gives its new ones."""
+    return tuple(_with_old_arguments(template, call.old) for template in templates) == call.new
 
 
 def _template_at(

@@ -35,46 +35,48 @@ def files_of_namesakes(
     # What the build or a generator defines may reach every file.
     if not definitions or any(d.definer is not Definer.DIRECTIVE for d in definitions):
         return {}
-    homes = {definition.path for definition in definitions}
+    homes, by_file = {definition.path for definition in definitions}, _code_by_file(occurrences)
+    other_files = [path for path in by_file if path not in homes]
+    # Only a file that just uses the name in code, with no test or definition, may mean another.
+    suspects = [p for p in other_files if all(use.role is Role.EXPANDED for use in by_file[p])]
+    if not suspects:
+        return {}
+    declarers = [path for path, uses in by_file.items() if _first_use_declares(project, uses)]
+    # Where other files test it, or it has a default, the build may define it for all.
+    is_switch = len(suspects) < len(other_files) or any(d.is_default for d in definitions)
+    # A macro is private if only source files that nothing includes define it.
+    is_private = not is_switch and all(map(project.includes.is_unit, homes))
+    is_librarys = _may_be_a_librarys(occurrences[0].name)
+    signs = {}
+    for path in suspects:
+        sign = _sign_of_namesake(
+            project, by_file[path], declarers, is_private=is_private, is_librarys=is_librarys
+        )
+        if sign and not _sees_one_of(project, path, homes):
+            signs[path] = sign
+    if follows_declarations and signs and _is_one_entity(project, definitions, declarers):
+        return {}
+    return signs
+
+
+def _code_by_file(occurrences: Sequence[Occurrence]) -> dict[str, list[Occurrence]]:
+    """Group a name's occurrences in code by file, without those as a macro's parameter."""
     by_file = defaultdict(list)
     for occurrence in occurrences:
         if occurrence.is_code and occurrence.role is not Role.PARAMETER:
             by_file[occurrence.path].append(occurrence)
-    # Only a file that just uses the name in code, with no test or definition, may mean another.
-    suspects = {
-        path: uses
-        for path, uses in by_file.items()
-        if path not in homes and all(use.role is Role.EXPANDED for use in uses)
-    }
-    if not suspects:
-        return {}
-    firsts = (
-        next((use for use in uses if use.role is Role.EXPANDED), None) for uses in by_file.values()
-    )
-    declarers = [first.path for first in firsts if first and declares_its_name(project, first)]
-    # Where other files test it, or it has a default, the build may define it for all.
-    is_switch = len(suspects) < len(by_file.keys() - homes) or any(
-        d.is_default for d in definitions
-    )
-    # A macro is private if only source files that nothing includes define it.
-    is_private = not is_switch and all(map(project.includes.is_unit, homes))
-    name = occurrences[0].name
-    # A library may have a name such as `min`, or one that a platform is known to define.
-    is_librarys = (name.isalnum() and name.islower()) or bool(platforms_defining([name]))
-    found = {
-        path: evidence
-        for path, uses in suspects.items()
-        if (
-            evidence := _sign_of_namesake(
-                project, uses, declarers, is_private=is_private, is_librarys=is_librarys
-            )
-        )
-    }
-    if follows_declarations and found and _is_one_entity(project, definitions, declarers):
-        return {}
-    return {
-        path: evidence for path, evidence in found.items() if not _sees_one_of(project, path, homes)
-    }
+    return by_file
+
+
+def _first_use_declares(project: Project, uses: Sequence[Occurrence]) -> bool:
+    """Whether a file's first plain use of a name declares a variable, function or type of it."""
+    first = next((use for use in uses if use.role is Role.EXPANDED), None)
+    return first is not None and declares_its_name(project, first)
+
+
+def _may_be_a_librarys(name: str) -> bool:
+    """Whether a name is a plain word such as `min`, or one that a platform is known to define."""
+    return (name.isalnum() and name.islower()) or bool(platforms_defining([name]))
 
 
 def _sees_one_of(project: Project, path: str, homes: set[str]) -> bool:

@@ -111,25 +111,22 @@ class Types:
     ) -> list[str]:
         """Follow one name through macros and aliases to the words of the type that it stands for.
 
-        `through` has what was followed so far, so that a cycle ends.
+        `name` has its qualifiers, as in `std :: string`. `through` has what was followed so far, so
+        that a cycle ends.
         """
         last = name[-1]
+        if last == "typename":
+            return []  # it is no part of a type's spelling
         if last in KEYWORDS or not last.isidentifier() or len(through) > _MOST_ALIASES:
-            # `typename` is no part of a type's spelling.
-            return [] if last == "typename" else name
+            return name
         if last in self._standard_aliases:  # a well-known alias, such as `int32_t`
             return self._standard_aliases[last].split()
         # `std::chrono::seconds` and its like are aliases in a header that is not read.
         if "chrono" in name and last in DURATIONS:
             duration = f"std::duration<int64_t, std::ratio<{DURATIONS[last]}>>"
             return self._with_names_resolved(words_of(duration), (), offset, through)
-        macros = self._unit.definitions(last, offset) if name == [last] else []
-        # Of several definitions, prefer those whose type the build's symbols show.
-        macros = [
-            m for m in macros if self._is_in_build_symbols(t.text for t in m.macro.body)
-        ] or macros
-        if len(macros) == 1 and macros[0].macro.parameters is None and last not in through:
-            body = [token.text for token in macros[0].macro.body]
+        may_be_macro = name == [last] and last not in through
+        if may_be_macro and (body := self._body_of_type_macro(last, offset)) is not None:
             return self._with_names_resolved(body, namespace, offset, (*through, last))
         if found := self._look_up(name, namespace, offset, through):
             if found.target is None:  # a class, and no alias
@@ -140,14 +137,23 @@ class Types:
         # Inner namespaces go, so that `std::__1::vector` equals `std::vector`.
         if "std" in name:
             return [f"std::{last}"]
+        # These aliases are the ones that a rule file lists, by full or by plain name.
         for key in ("".join(name).removeprefix("::"), last):
             if key in self._aliases and key not in through:
-                return self._with_names_resolved(
-                    words_of(self._aliases[key]), (), offset, (*through, key)
-                )
-        return [
-            CUDA_ALIASES.get(last, last)
-        ]  # two spellings of an unknown name are taken to be one type
+                target = words_of(self._aliases[key])
+                return self._with_names_resolved(target, (), offset, (*through, key))
+        # Its qualifiers go, so that two spellings of an unknown name are taken to be one type.
+        return [CUDA_ALIASES.get(last, last)]
+
+    def _body_of_type_macro(self, name: str, offset: int) -> list[str] | None:
+        """Give the words of a macro with no parameters, if just one definition can be meant."""
+        macros = [definition.macro for definition in self._unit.definitions(name, offset)]
+        # Of several definitions, prefer those whose type the build's symbols show.
+        in_build = [m for m in macros if self._is_in_build_symbols(token.text for token in m.body)]
+        macros = in_build or macros
+        if len(macros) != 1 or macros[0].parameters is not None:
+            return None
+        return [token.text for token in macros[0].body]
 
     def _look_up(
         self, name: list[str], namespace: Namespace, offset: int, through: tuple[object, ...]

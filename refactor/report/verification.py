@@ -34,39 +34,52 @@ _PLURALS = {
 
 def verification_lines(verification: Verification, paint: Paint) -> list[str]:
     """Give the report: units, targets and tests that need a look, the totals, and the verdict."""
-    units = verification.units
-    lines = [paint("Verification", "bold")]
-    for unit in units:
-        if len(units) <= _MOST_LISTED or unit.stops_the_write or not unit.status.builds:
-            colour = "red" if unit.stops_the_write else "green" if unit.status.builds else "yellow"
-            lines.append(f"  {paint(_unit_name(unit))}: {paint(unit.verdict, colour)}")
-            lines += (
-                paint(f"    {_spell_diagnostic(diagnostic)}") for diagnostic in unit.diagnostics
-            )
-    for target in verification.targets:
-        is_unrun = target.stage in (Stage.SKIPPED, Stage.NEEDS_GPU)
-        colour = "red" if target.stops_the_write else "yellow" if is_unrun else "green"
-        lines.append(f"  target {paint(target.name)}: {paint(_target_verdict(target), colour)}")
-        lines += (paint(f"    {line}") for line in target.output)
-    if verification.testing:
-        for test in verification.testing.steps:
-            if test.status not in (TestStatus.PASSED, TestStatus.SKIPPED):
-                status = paint(test.status.value, "red" if test.stops_the_write else "yellow")
-                lines.append(f"  {paint(_test_name(verification, test))}: {status}")
-                lines += (paint(f"    {line}") for line in test.output if test.stops_the_write)
-    lines += (paint(f"  {line}") for line in _lines_of_totals(verification))
-    lines += (paint(f"  {error}", "red") for error in verification.errors)
-    failures = [
-        f"{failure.mend.subject}: {failure.cause}" for failure in verification.verdicts.failed
+    lines = [
+        paint("Verification", "bold"),
+        *_lines_of_units(verification, paint),
+        *_lines_of_targets(verification, paint),
+        *_lines_of_failed_tests(verification, paint),
+        *(paint(f"  {line}") for line in _lines_of_totals(verification)),
+        *(paint(f"  {error}", "red") for error in verification.errors),
     ]
-    if failures:
-        lines += (
-            paint(f"  {line}", "red") for line in ("Not mended:", *_first_few_lines(failures))
-        )
+    if failed := verification.verdicts.failed:
+        failures = _first_few_lines([f"{mend.mend.subject}: {mend.cause}" for mend in failed])
+        lines += (paint(f"  {line}", "red") for line in ("Not mended:", *failures))
     if verification.log:
         lines.append(paint(f"  Full log: {verification.log}"))
     verdict, colour = _verdict_text(verification)
     return [*lines, paint(f"Verification {verdict} in {verification.seconds:.1f} s.", colour)]
+
+
+def _lines_of_units(verification: Verification, paint: Paint) -> Iterator[str]:
+    """Yield each unit's verdict and diagnostics. Of many units, only those with a fault show."""
+    are_few = len(verification.units) <= _MOST_LISTED
+    for unit in verification.units:
+        if are_few or unit.stops_the_write or not unit.status.builds:
+            colour = "red" if unit.stops_the_write else "green" if unit.status.builds else "yellow"
+            yield f"  {paint(_unit_name(unit))}: {paint(unit.verdict, colour)}"
+            yield from (paint(f"    {_spell_diagnostic(found)}") for found in unit.diagnostics)
+
+
+def _lines_of_targets(verification: Verification, paint: Paint) -> Iterator[str]:
+    """Yield each target's verdict, and what it printed."""
+    for target in verification.targets:
+        is_unrun = target.stage in (Stage.SKIPPED, Stage.NEEDS_GPU)
+        colour = "red" if target.stops_the_write else "yellow" if is_unrun else "green"
+        yield f"  target {paint(target.name)}: {paint(_target_verdict(target), colour)}"
+        yield from (paint(f"    {line}") for line in target.output)
+
+
+def _lines_of_failed_tests(verification: Verification, paint: Paint) -> Iterator[str]:
+    """Yield each test that did not pass, with its output if it stops the write."""
+    if not verification.testing:
+        return
+    for test in verification.testing.steps:
+        if test.status not in (TestStatus.PASSED, TestStatus.SKIPPED):
+            status = paint(test.status.value, "red" if test.stops_the_write else "yellow")
+            yield f"  {paint(_test_name(verification, test))}: {status}"
+            if test.stops_the_write:
+                yield from (paint(f"    {line}") for line in test.output)
 
 
 def _verdict_text(verification: Verification) -> tuple[str, str]:

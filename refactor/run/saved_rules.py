@@ -4,7 +4,7 @@ import codecs
 import itertools
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,20 +33,12 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
     """
     given = (rule for rule in settings.rules if rule.origin is Origin.COMMAND_LINE)
     # A kind of rule that cannot be saved gives no keys.
-    if not (rules := [rule for rule in given if KINDS[rule.kind].as_rule_file_keys(rule.options)]):
+    rules = [rule for rule in given if KINDS[rule.kind].as_rule_file_keys(rule.options)]
+    if not rules:
         advice = "Give --rename or an option that retires a macro; list rule files under packs."
         raise UserError("--save found no rule on the command line", advice)
-    again = [
-        name for rule in rules for name in KINDS[rule.kind].changed_by_second_run(rule.options)
-    ]
-    if again := again or _new_names_that_saved_rules_rename(plan, settings):
-        message = f"cannot save these rules: the next run would change {', '.join(again)} again"
-        advice = "Run this once, without --save."
-        plan.findings.append(
-            Finding(
-                Severity.ERROR, message, advice=advice, code=FindingCode.CANNOT_SAVE, rule=_RULE
-            )
-        )
+    if error := _error_if_next_run_changes_more(plan, settings, rules):
+        plan.findings.append(error)
         return
     old = settings.file.read_bytes() if settings.file else b""
     document = tomlkit.parse(old.decode("utf-8-sig") if old else "format-version = 1\n")
@@ -56,38 +48,68 @@ def save_rules(plan: Plan, settings: Settings, project: Snapshot) -> None:
         document["packs"] = [DEFAULT_PACK]
     for rule in rules:
         _add_rule_unless_present(document, rule)
-    # Save --exclude and -I too, or the hook would change what this run left out. A folder
-    # outside the project is not saved, since it is one machine's own.
-    folders = (Path(name).resolve() for name in settings.flags.include)
-    inside = [
-        f.relative_to(settings.root).as_posix() for f in folders if settings.root in f.parents
+    _add_excluded_and_outside_paths(document, settings)
+    if document.unwrap() != before:
+        _plan_new_settings(plan, old, _as_bytes_like(old, document, settings))
+
+
+def _error_if_next_run_changes_more(
+    plan: Plan, settings: Settings, rules: Sequence[Rule]
+) -> Finding | None:
+    """Refuse to save rules, such as a swap, whose result the hook would change again."""
+    names = [
+        name for rule in rules for name in KINDS[rule.kind].changed_by_second_run(rule.options)
     ]
+    names = names or _new_names_that_saved_rules_rename(plan, settings)
+    if not names:
+        return None
+    message = f"cannot save these rules: the next run would change {', '.join(names)} again"
+    advice = "Run this once, without --save."
+    return Finding(Severity.ERROR, message, advice=advice, code=FindingCode.CANNOT_SAVE, rule=_RULE)
+
+
+def _add_excluded_and_outside_paths(document: tomlkit.TOMLDocument, settings: Settings) -> None:
+    """Save --exclude and -I, or the hook would change what this run left out.
+
+    A folder outside the project is not saved, since it is one machine's own.
+    """
+    root, folders = settings.root, [Path(name).resolve() for name in settings.flags.include]
+    inside = [folder.relative_to(root).as_posix() for folder in folders if root in folder.parents]
     for key, values in (("exclude", settings.flags.exclude), ("include", inside)):
-        for value in (value for value in values if value not in document.get(key, ())):
-            document.setdefault(key, []).append(value)
-    if document.unwrap() == before:
-        return
+        for value in values:
+            if value not in document.get(key, ()):
+                document.setdefault(key, []).append(value)
+
+
+def _as_bytes_like(old: bytes, document: tomlkit.TOMLDocument, settings: Settings) -> bytes:
+    """Write the new settings with the line endings and the byte-order mark of the `old` file."""
     text = tomlkit.dumps(document)
     if tomllib.loads(text) != document.unwrap():  # tomlkit can misplace a table among dotted keys
         advice = "Write each rule there as a [rules.ID] table, and run again."
         raise UserError(f"--save cannot add to {settings.file} as it is laid out", advice)
     if b"\r\n" in old:
         text = re.sub(r"\r?\n", "\r\n", text)
-    new = codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + text.encode()
+    return text.encode("utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def _plan_new_settings(plan: Plan, old: bytes, new: bytes) -> None:
+    """Add the change of the settings file, from the text `old` to `new`, to the plan."""
     # The edit replaces all from the first byte that differs, so the finding points there.
     start = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
     # No compiler reads this file, so the edit changes no token.
     edit = Edit(SETTINGS_FILE, start, len(old), new[start:], Proof.SAME_TOKENS)
     plan.drafts = plan.drafts | {SETTINGS_FILE: Draft(old, old).edited([edit], _RULE)}
-    place = Place.of_line(SETTINGS_FILE, old.count(b"\n", 0, start) + 1)
     change = Finding(
         Severity.CHANGE,
         "record the command line's rules",
-        place,
+        Place.of_line(SETTINGS_FILE, old.count(b"\n", 0, start) + 1),
         edits=(edit,),
+        group=_RULE,
+        attention=Attention.INSERTED,
+        rule=_RULE,
         code=FindingCode.RULES_SAVED,
     )
-    plan.findings.append(change._replace(group=_RULE, attention=Attention.INSERTED, rule=_RULE))
+    plan.findings.append(change)
 
 
 def _new_names_that_saved_rules_rename(plan: Plan, settings: Settings) -> list[str]:

@@ -3,10 +3,10 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from refactor.errors import UserError, likeliest_spelling, spelling_advice
 from refactor.files.git import git_top_level
@@ -49,6 +49,49 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         *("format-version", "packs", "rules", "select", "ignore", "exclude"),
         *("extend", "include", "reformat", "clang-format", "verify", "targets"),
     )
+    chosen = _choose_rules(root, table, flags)
+    outside = _outside_folders(root, table, flags)
+    exclude = [*table.strings("exclude"), *flags.exclude, *chosen.excluded_by_packs]
+    # A folder of outside headers may lie within the root, and must not be edited there.
+    exclude += (literal_glob(f.relative_to(root).as_posix()) for f in outside if root in f.parents)
+    if flags.alias_header:
+        flags = flags._replace(alias_header=relative_path(flags.alias_header, root))
+    includes = _checked_header_names(flags.add_include, "--add-include")
+
+    def completed(rule: Rule) -> Rule:
+        """Add what a rule takes from the project's other rules and from the command line."""
+        kind = KINDS[rule.kind]
+        options = kind.with_flags(kind.with_rules(rule.options, chosen.all_configured), flags)
+        return rule._replace(options=options, includes=(*rule.includes, *includes))
+
+    pack_paths = {relative_path(pack.resolve(), root) for pack in chosen.packs}
+    return Settings(
+        root,
+        file if file.is_file() else None,
+        tuple(map(completed, chosen.active)),
+        tuple(exclude),
+        tuple(outside),
+        reformat=table.get("reformat", bool, True) and not flags.no_format,
+        clang_format=flags.clang_format or _configured_formatter(table, root),
+        build=read_build(table),
+        is_our_configuration=partial(_is_our_configuration, root, pack_paths),
+        flags=flags,
+    )
+
+
+class _ChosenRules(NamedTuple):
+    """The rules of one run, and the packs that they come from."""
+
+    active: list[Rule]
+    packs: list[Path]
+    excluded_by_packs: list[str]
+    # Gives the project's rules, selected or not, for the kinds that build on other rules.
+    all_configured: Callable[[], Sequence[Rule]]
+
+
+def _choose_rules(root: Path, table: Table, flags: Flags) -> _ChosenRules:
+    """Choose among the rules of the settings file (`table`), its packs and the command line."""
+    file = root / SETTINGS_FILE
     file_rules, given = _read_rules(table, Origin.FILE), _command_line_rules(flags)
     # --build-log makes a rule of its own, which is then the only one given.
     is_only_a_log = flags.build_log is not None and len(given) == 1
@@ -60,50 +103,30 @@ def read_settings(root: Path, flags: Flags) -> Settings:
         packs = [find_pack(name, root, f"{file}: packs") for name in names]
     else:
         packs = [find_pack(name, Path(), "--rules") for name in flags.rules]
-    rules, excluded_by_packs = _read_packs(packs, table, root)
+    loaded, excluded_by_packs = _read_packs(packs, table, root)
     if uses_configured:
-        _check_extended_rules_exist(table, rules)
-        rules += file_rules
-    configured = list(rules)
+        _check_extended_rules_exist(table, loaded)
+        loaded += file_rules
+    offered = list(loaded)
     # With a log and nothing configured, keep only the default rules that can mend its errors.
     if is_only_a_log and not (file.is_file() or flags.rules or flags.select):
-        rules = [rule for rule in rules if KINDS[rule.kind].mends_log(flags.build_log or "")]
-    rules = (
-        _selected_rules(rules, flags, table if uses_configured else Table({}, file, root)) + given
-    )
-    _check_active_rules(rules, flags)
-    outside = [
-        _outside_folder(root / name, root, f"{file}: include") for name in table.strings("include")
-    ]
-    outside += (_outside_folder(Path(name), root, "-I") for name in flags.include)
-    exclude = [*table.strings("exclude"), *flags.exclude, *excluded_by_packs]
-    # A folder of outside headers may lie within the root, and must not be edited there.
-    exclude += (literal_glob(f.relative_to(root).as_posix()) for f in outside if root in f.parents)
-    if flags.alias_header:
-        flags = flags._replace(alias_header=relative_path(flags.alias_header, root))
-    if includes := _checked_header_names(flags.add_include, "--add-include"):
-        rules = [rule._replace(includes=(*rule.includes, *includes)) for rule in rules]
+        offered = [rule for rule in loaded if KINDS[rule.kind].mends_log(flags.build_log or "")]
+    selection = table if uses_configured else Table({}, file, root)
+    active = _selected_rules(offered, flags, selection) + given
+    _check_active_rules(active, flags)
 
-    def every_rule() -> Sequence[Rule]:
-        """Give the project's rules, selected or not, for the kinds that build on other rules."""
+    def all_configured() -> Sequence[Rule]:
         # If the command line's rules took their place, they were not read, so read them now.
-        is_read = uses_configured or flags.rules
-        return configured if is_read else read_settings(root, Flags()).rules
+        return loaded if uses_configured or flags.rules else read_settings(root, Flags()).rules
 
-    rules = [r._replace(options=KINDS[r.kind].with_rules(r.options, every_rule)) for r in rules]
-    loaded = {relative_path(pack.resolve(), root) for pack in packs}
-    return Settings(
-        root,
-        file if file.is_file() else None,
-        tuple(r._replace(options=KINDS[r.kind].with_flags(r.options, flags)) for r in rules),
-        tuple(exclude),
-        tuple(outside),
-        reformat=table.get("reformat", bool, True) and not flags.no_format,
-        clang_format=flags.clang_format or _configured_formatter(table, root),
-        build=read_build(table),
-        is_our_configuration=partial(_is_our_configuration, root, loaded),
-        flags=flags,
-    )
+    return _ChosenRules(active, packs, excluded_by_packs, all_configured)
+
+
+def _outside_folders(root: Path, table: Table, flags: Flags) -> list[Path]:
+    """List the folders of outside headers that the settings file and `-I` name."""
+    key = f"{root / SETTINGS_FILE}: include"
+    configured = [_outside_folder(root / name, root, key) for name in table.strings("include")]
+    return configured + [_outside_folder(Path(name), root, "-I") for name in flags.include]
 
 
 def _read_packs(packs: Sequence[Path], table: Table, root: Path) -> tuple[list[Rule], list[str]]:

@@ -99,13 +99,8 @@ class Verifier:
         self, build: Build, change: Change, runner: Runner, scratch: Path, within: Sequence[Path]
     ) -> Verification:
         """Configure each state in scratch, check the units, then link and run targets or tests."""
-        if (
-            isinstance(build, CMakeBuild | MesonBuild)
-            and not (change.drafts or self._suite)
-            and build.folder
-            and (build.folder / DATABASE).is_file()
-        ):
-            build = DatabaseBuild(self._root, build.folder / DATABASE)  # nothing to configure anew
+        if not (change.drafts or self._suite):
+            build = self._as_already_configured(build)
         trees = Trees(change, build, Path(tempfile.mkdtemp(dir=scratch)), runner, scratch)
         first, last = trees.configured[0], trees.configured[-1]
         if isinstance(first, ConfigureFailed) and isinstance(build, CMakeBuild | MesonBuild):
@@ -127,32 +122,34 @@ class Verifier:
             *_other_build_warnings(build, unlike_users_build),
             *self._unrunnable_command_warnings(units),
         ]
-        if not isinstance(build, Targets):
-            units = self._units_to_check(build, units, checking, within)
-        # A declared target's units must build, even if they did not before.
-        result = checking.run(units, is_required=isinstance(build, Targets))
         if isinstance(build, Targets):
+            # A declared target's units must build, even if they did not before.
+            result = checking.run(units, is_required=True)
             result = _with_targets_linked_and_run(
                 result, build, trees, checking.builder, runner, scratch
             )
             warnings += filter(None, [build.gpu_fault])
-        elif any(unit.source.suffix == ".cu" and unit.status.builds for unit in result.units):
-            result = result._replace(cuda="compiled, not run on a GPU")
+        else:
+            units = self._units_to_check(build, units, checking, within)
+            result = _with_note_on_cuda(checking.run(units, is_required=False))
         if tester and result.passed:
-            result = result._replace(testing=(testing := tester.run(change)))
+            testing = tester.run(change)
             warnings += testing_warnings(testing)
-            if tester.ran_on_gpu:
-                result = result._replace(ran_on_gpu=True, cuda="a test ran kernels on a GPU")
-            elif result.cuda and not isinstance(build, Targets):
-                result = result._replace(
-                    cuda="built and linked; no test reported a kernel on a GPU"
-                )
+            result = _with_cuda_as_tests_show(result._replace(testing=testing), tester, build)
         return result._replace(
             assumptions=tuple(trees.assumed),
             warnings=(*result.warnings, *warnings),
             is_quick=self._flags.quick,
             is_users_build=not unlike_users_build,
         )
+
+    def _as_already_configured(self, build: Build) -> Build:
+        """Take the compile commands from a CMake or Meson build's folder, if that has them."""
+        if isinstance(build, CMakeBuild | MesonBuild) and build.folder:
+            database = build.folder / DATABASE
+            if database.is_file():
+                return DatabaseBuild(self._root, database)
+        return build
 
     def _with_recorded_commands(
         self,
@@ -291,3 +288,19 @@ def _stale_option_warnings(build: Build, configured: Configured) -> Iterator[Fin
         )
         advice = "Configure it again with the new name, or in an empty folder."
         yield Finding(Severity.WARNING, message, None, advice, code=FindingCode.STALE_BUILD)
+
+
+def _with_note_on_cuda(result: Verification) -> Verification:
+    """Say in a result that its CUDA units, if it has any, were only compiled."""
+    has_cuda = any(unit.source.suffix == ".cu" and unit.status.builds for unit in result.units)
+    return result._replace(cuda="compiled, not run on a GPU") if has_cuda else result
+
+
+def _with_cuda_as_tests_show(result: Verification, tester: Tester, build: Build) -> Verification:
+    """Say in a result whether the tests that have run put a kernel on a GPU."""
+    if tester.ran_on_gpu:
+        return result._replace(ran_on_gpu=True, cuda="a test ran kernels on a GPU")
+    # Declared targets have said for themselves where they ran.
+    if result.cuda and not isinstance(build, Targets):
+        return result._replace(cuda="built and linked; no test reported a kernel on a GPU")
+    return result

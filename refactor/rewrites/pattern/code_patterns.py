@@ -88,21 +88,16 @@ class CodePattern:
     """A parsed pattern of code, with its new text: one expression, one type, or statements."""
 
     def __init__(self, rewrite: Rewrite) -> None:
-        """Parse a pattern and its text, and note what the matcher can rely on. May raise Malformed.
-
-        `first_fixed` is the index of the first element that is no placeholder. `anchor` is a regex
-        for the run of fixed tokens there, and `witness` one for the longest run, which must follow.
-        """
+        """Parse a pattern and its text, or raise Malformed."""
         self.rewrite = rewrite = Rewrite(*(_STAR_IN_A_NAME.sub(FAMILY_PART, s) for s in rewrite))
         if FAMILY_PART in rewrite.text and FAMILY_PART not in rewrite.pattern:
             raise Malformed("the pattern has no *", rewrite.text, rewrite.text.index(FAMILY_PART))
         self.elements, self.text_elements = map(elements_of, rewrite)
         self.template_for = cache(self._make_template)
-        self.first_fixed = next(
-            (n for n, e in enumerate(self.elements) if not e.is_placeholder), -1
-        )
-        if self.first_fixed < 0:
+        fixed = [index for index, element in enumerate(self.elements) if not element.is_placeholder]
+        if not fixed:
             raise Malformed("a pattern needs more than placeholders", rewrite.pattern, 0)
+        self.first_fixed = fixed[0]
         for text in rewrite:
             _check_placeholders_and_brackets(text)
         # Each statement of a pattern of several, which are matched one by one.
@@ -111,44 +106,49 @@ class CodePattern:
             for statement in _split_into_statements(rewrite.pattern)
         ]
         self.category = Category.STATEMENT if self.statements else _category_of(rewrite.pattern)
-        construct = construct_of(words_of(_as_parsable_code(rewrite.text)))
-        # Neither several statements nor an `if` can take the place of an expression.
-        if self.category is Category.EXPRESSION and construct in (
-            Construct.SEVERAL,
-            Construct.OPEN_IF,
-        ):
-            cause = "the text is no expression, so the pattern must be a statement, with its ;"
-            raise Malformed(cause, rewrite.pattern, len(rewrite.pattern))
+        _check_text_suits(self.category, rewrite)
+        self._classify()
+        self._choose_what_to_search_for()
+
+    def _classify(self) -> None:
+        """Note whether the pattern is a name, a call, a cast, a chain or like a `typedef`."""
+        code, texts = _as_parsable_code(self.rewrite.pattern), [e.text for e in self.elements]
         # A frame is the code to put around a text so that it parses as a statement or expression.
-        statement = node_in(_FRAMES[Category.STATEMENT], _as_parsable_code(rewrite.pattern))
+        statement = node_in(_FRAMES[Category.STATEMENT], code)
+        expression = node_in(_FRAMES[Category.EXPRESSION], code)
         self.is_keyword_declaration = bool(statement and statement.type in KEYWORD_DECLARATIONS)
-        texts = [element.text for element in self.elements]
-        node = node_in(_FRAMES[Category.EXPRESSION], _as_parsable_code(rewrite.pattern))
-        callee = node and node.child_by_field_name("function")
+        self.is_name = all(text == "::" or text.isidentifier() for text in texts)
+        self.is_c_cast = bool(expression and expression.type == "cast_expression")
+        callee = expression and expression.child_by_field_name("function")
         # No code around a named cast can make it something else, so it can be matched alone.
         self.is_named_cast = texts[0] in _CASTS and bool(
             callee and callee.type == "template_function"
         )
-        self.is_c_cast = bool(node and node.type == "cast_expression")
-        operator = text_of(node.child_by_field_name("operator")) if node else ""
+        operator = text_of(expression and expression.child_by_field_name("operator"))
         # A pattern `a && b` also matches a part of the longer chain `c && a && b`.
         self.chain = operator if operator in ("&&", "||") else ""
-        self.is_name = all(text == "::" or text.isidentifier() for text in texts)
+        self.call = self._elements_of_call(code)
+
+    def _elements_of_call(self, code: str) -> list[Element]:
+        """Give the pattern without its `;` if it is one call of a fixed name, or else nothing."""
+        node = node_in(_FRAMES[Category.EXPRESSION], code.removesuffix(";"))
+        if not node or node.type != "call_expression":
+            return []
+        name, opening = self.elements[:2]
+        if name.is_placeholder or opening.text != "(":
+            return []
+        return self.elements[:-1] if self.elements[-1].text == ";" else self.elements
+
+    def _choose_what_to_search_for(self) -> None:
+        """Make the regexes that find candidates, from the runs of tokens between placeholders."""
         runs = [
             list(run) for is_hole, run in groupby(self.elements, _is_placeholder) if not is_hole
         ]
         self.anchor = _regex_for(runs[0])
-        # An anchor such as `(` is everywhere, and each place would be parsed.
+        # An anchor such as `(` is everywhere, and each place would be parsed. So a place counts
+        # only if the longest run, the witness, follows it.
         is_vague = self.category is Category.EXPRESSION and not runs[0][0].text.isidentifier()
         self.witness = _regex_for(max(runs, key=len)) if is_vague else None
-        # The pattern without its `;`, if it is one call of a name.
-        call = node_in(
-            _FRAMES[Category.EXPRESSION], _as_parsable_code(rewrite.pattern).removesuffix(";")
-        )
-        is_call = (
-            call and call.type == "call_expression" and texts[1] == "(" and self.first_fixed == 0
-        )
-        self.call = self.elements[: len(texts) - (texts[-1] == ";")] if is_call else []
 
     @property
     def holds_whole_arguments(self) -> bool:
@@ -264,3 +264,11 @@ def _category_of(pattern: str) -> Category:
     column = next((fault.start_byte - len(opening) for fault in faults), 0)
     cause = "the pattern does not parse as an expression, a type or statements"
     raise Malformed(cause, pattern, min(column, len(pattern)))
+
+
+def _check_text_suits(category: Category, rewrite: Rewrite) -> None:
+    """Raise Malformed if several statements or an `if` would take the place of an expression."""
+    construct = construct_of(words_of(_as_parsable_code(rewrite.text)))
+    if category is Category.EXPRESSION and construct in (Construct.SEVERAL, Construct.OPEN_IF):
+        cause = "the text is no expression, so the pattern must be a statement, with its ;"
+        raise Malformed(cause, rewrite.pattern, len(rewrite.pattern))

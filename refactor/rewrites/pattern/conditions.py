@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from refactor.codes import FindingCode
 from refactor.model.definitions import Definition
@@ -67,83 +68,37 @@ class ConditionRewriter:
     def _findings_for_branch(
         self, source: Source, conditional: Conditional, branch: Directive
     ) -> Iterator[Finding]:
-        """Yield the change to one `#if`, `#ifdef` or `#elif`, or a warning if it must be left.
-
-        `old` and `new` are the macros that the replaced terms and their texts test.
-        """
-        data = source.data
-        if branch.keyword == "else" or self._needle not in data[branch.rest : branch.end]:
+        """Yield the change to one `#if`, `#ifdef` or `#elif`, or a warning if it must be left."""
+        if branch.keyword == "else" or self._needle not in source.data[branch.rest : branch.end]:
             return
-        tokens = operands(data, branch)
-        # Read `#ifdef A` as `defined(A)`, and `#ifndef A` as `!defined(A)`.
-        if branch.keyword.endswith("def") and tokens:
-            data = encode(
-                f"{'!' if branch.keyword.endswith('ndef') else ''}defined({tokens[0].text})"
-            )
-            tree = expression_of(data.decode(errors="replace"))
-        else:
-            tree = parse_expression(tokens)
-        if source.is_exempt(branch.start) or not tokens:
+        if source.is_exempt(branch.start) or not operands(source.data, branch):
             return
+        warning = partial(self._project.warning, path=source.path, offset=branch.start)
+        data, tree = _parsed_test(source, branch)
         if not tree:
             message = "left this condition: it only parses once it is expanded"
-            yield self._project.warning(
-                FindingCode.UNKNOWN_CONTEXT,
-                source.path,
-                branch.start,
-                message,
-                "Change it by hand.",
-            )
+            yield warning(FindingCode.UNKNOWN_CONTEXT, message=message, advice="Change it by hand.")
             return
         rewriter = TermRewriter(data, tree, self._pattern)
-        condition = rewriter.as_truth(tree)
+        new_test = rewriter.as_truth(tree)
+        assert isinstance(new_test, bytes)  # it is a bool only where a term's truth is known
         self.has_matched |= bool(rewriter.replaced)
-        old = {name for term, _ in rewriter.replaced for name in term.names}
+        old_names = {name for term, _ in rewriter.replaced for name in term.names}
         new_trees = [parsed for _, text in rewriter.replaced if (parsed := expression_of(text))]
-        new = {name for new_tree in new_trees for name in new_tree.names}
-        if (
-            not isinstance(condition, bytes)  # it always is, as no term is decided here
-            or not old
-            or _guards_a_definition(source, conditional, branch, old, new)
-        ):
+        new_names = {name for new_tree in new_trees for name in new_tree.names}
+        if not old_names or _guards_a_definition(source, conditional, branch, old_names, new_names):
             return
         # An `#undef` above that affects only the old macro would not affect the new test.
-        undone = {
-            name
-            for name in old ^ new
-            if range_of(self._project, name).may_be_undone(source, branch.start)
-        }
-        if undone and undone <= old:
+        undefined = self._undefined_above(source, branch, old_names ^ new_names)
+        if undefined and undefined <= old_names:
             message = (
-                f"left this condition: {min(undone)} is undefined above, and the new test is not"
+                f"left this condition: {min(undefined)} is undefined above, and the new test is not"
             )
-            yield self._project.warning(
-                FindingCode.NOT_REWRITTEN,
-                source.path,
-                branch.start,
-                message,
-                "Change both by hand.",
-            )
+            yield warning(FindingCode.NOT_REWRITTEN, message=message, advice="Change both by hand.")
             return
-        # Note what is tested now, and in place of what, for the warnings that `doubts` gives.
-        tested_as_defined = {
-            p.text for term, _ in rewriter.replaced for p in term.nodes() if p.operator == "defined"
-        }
-        # Each new term maps to whether a replaced term asked `defined` of the same name.
-        self._new_tests |= {
-            (t.operator, t.text): t.text in tested_as_defined
-            for new_tree in new_trees
-            for t in new_tree.terms()
-        }
-        for term, new_text in rewriter.replaced:
-            # Each name that is dropped gets one of those that are added as its successor.
-            if names := _names_in_condition(encode(new_text)) - term.names:
-                self._new_name_by_old |= dict.fromkeys(
-                    term.names - _names_in_condition(encode(new_text)), min(names)
-                )
-        start, end, text = with_condition(
-            source, branch, condition, is_first=branch.keyword.startswith("if")
-        )
+        self._record_for_warnings(rewriter.replaced, new_trees)
+        is_first = branch.keyword.startswith("if")
+        start, end, text = with_condition(source, branch, new_test, is_first=is_first)
         if text != source.data[start:end]:
             yield Finding(
                 Severity.CHANGE,
@@ -153,8 +108,30 @@ class ConditionRewriter:
                 group=f"{source.path}:{conditional.end.start}",
                 attention=Attention.REWRITTEN,
                 code=FindingCode.TEST_REWRITTEN,
-                claims=Claims(needs=tuple(sorted(new - old)), needs_no_self_check=True),
+                claims=Claims(needs=tuple(sorted(new_names - old_names)), needs_no_self_check=True),
             )
+
+    def _undefined_above(self, source: Source, branch: Directive, names: set[str]) -> set[str]:
+        """Pick the macros for which an `#undef` may be in force at a directive."""
+        return {n for n in names if range_of(self._project, n).may_be_undone(source, branch.start)}
+
+    def _record_for_warnings(
+        self, replaced: Sequence[tuple[Expression, str]], new_trees: Sequence[Expression]
+    ) -> None:
+        """Record what a condition now tests, and in place of what. `doubts` later warns from that.
+
+        `replaced` has each old term with its new text, and `new_trees` are those texts, parsed.
+        """
+        old_nodes = (node for term, _ in replaced for node in term.nodes())
+        was_asked_if_defined = {node.text for node in old_nodes if node.operator == "defined"}
+        for new_tree in new_trees:
+            for term in new_tree.terms():
+                self._new_tests[term.operator, term.text] = term.text in was_asked_if_defined
+        for term, new_text in replaced:
+            new_names = _names_in_condition(encode(new_text))
+            # Each name that is dropped gets one of those that are added as its successor.
+            if added := new_names - term.names:
+                self._new_name_by_old |= dict.fromkeys(term.names - new_names, min(added))
 
     def _edits_to_comments(self, source: Source, conditional: Conditional) -> Iterator[Edit]:
         """Yield the edits to the comments that repeat a conditional's test, as `#endif  // A` does.
@@ -290,3 +267,16 @@ def _guards_a_definition(
         return branch.keyword.endswith("def") or b"defined" in source.data[branch.rest : branch.end]
     settings = (d for name in new - old for d in source.macro_directives.get(name, ()))
     return any(first.start < directive.start < end.start for directive in settings)
+
+
+def _parsed_test(source: Source, branch: Directive) -> tuple[bytes, Expression | None]:
+    """Parse a directive's test, if it can be, and give the text that the tree's offsets count in.
+
+    `#ifdef A` is read as `defined(A)`, and `#ifndef A` as `!defined(A)`.
+    """
+    tokens = operands(source.data, branch)
+    if not branch.keyword.endswith("def"):
+        return source.data, parse_expression(tokens)
+    negation = "!" if branch.keyword.endswith("ndef") else ""
+    text = encode(f"{negation}defined({tokens[0].text})")
+    return text, expression_of(text.decode(errors="replace"))

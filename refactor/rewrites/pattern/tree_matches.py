@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from tree_sitter import Node
 
@@ -53,47 +53,48 @@ def matches_in(
     """
     # A node's offset plus `shift` is an offset in `data`.
     root, shift = fragment.root, fragment.shift
-
-    def is_argument(node: Node) -> bool:
-        """Whether a node may be an argument misread as a parameter, like `f(a)` in `T x(f(a));`."""
-        return node.type == "parameter_declaration" and pattern.elements[-1].text == ")"
-
-    def ends(element: Element, start: int) -> Iterator[tuple[int, str]]:
-        """Yield each offset at which a placeholder may end, with the kind of node that it holds."""
-        for node in _starting_at(root, start - shift):
-            if not element.is_list and (_MATCHABLE_KINDS.fullmatch(node.type) or is_argument(node)):
-                yield node.end_byte + shift, node.type
-            # A list may end after any item from this one on, and has no one kind.
-            is_item = element.is_list and node.parent and node.parent.type.endswith("_list")
-            item = node if is_item and node.is_named else None
-            while item:
-                yield item.end_byte + shift, ""
-                item = item.next_named_sibling
-
-    found: list[Match] = []
+    parses = not root.has_error
+    ends = partial(_ends_of_placeholder, pattern, fragment)
     node = root.descendant_for_byte_range(anchor - shift, anchor - shift + 1)
     while node and (parent := node.parent):
-        start, end = node.start_byte + shift, node.end_byte + shift
         if part := _part_of_chain(pattern, data, node, fragment, anchor, ends):
-            found.append(part)
-            break
+            return [part], parses
+        start, end = node.start_byte + shift, node.end_byte + shift
         # A pattern that starts with a fixed token fits no node that starts before it. Go on only in
         # a chain: `a && f(x) && c` has no node for `f(x) && c`, so the whole chain must be tried.
-        # A link is a node of such a chain, which joins two operands.
         is_past = start < anchor and pattern.first_fixed == 0 and not _is_in_chain(pattern, parent)
         if start < fragment.start or is_past:
             break
-        is_whole = _is_whole(node, parent) or is_argument(node)
+        is_whole = _is_whole(node, parent) or _may_be_misread_argument(pattern, node)
         if end <= fragment.end and is_whole and not parent.has_error:
-            ways = ways_to_fit(pattern.elements, data, start, ends, bound=())
-            if (bindings := next((b for stop, b in ways if stop == end), None)) is not None:
-                is_body = (
-                    parent.type in CONTROL_STATEMENTS and pattern.category is Category.STATEMENT
-                )
-                found.append(Match(start, end, bindings, node.type, is_body))
-                break
+            is_body = parent.type in CONTROL_STATEMENTS and pattern.category is Category.STATEMENT
+            for stop, bindings in ways_to_fit(pattern.elements, data, start, ends, bound=()):
+                if stop == end:
+                    return [Match(start, end, bindings, node.type, is_body)], parses
         node = parent
-    return found, not root.has_error
+    return [], parses
+
+
+def _may_be_misread_argument(pattern: CodePattern, node: Node) -> bool:
+    """Whether a node may be an argument misread as a parameter, like `f(a)` in `T x(f(a));`."""
+    return node.type == "parameter_declaration" and pattern.elements[-1].text == ")"
+
+
+def _ends_of_placeholder(
+    pattern: CodePattern, fragment: Fragment, placeholder: Element, start: int
+) -> Iterator[tuple[int, str]]:
+    """Yield each offset at which a placeholder may end, with the kind of node that it holds."""
+    shift = fragment.shift  # from a node's offset to the file's
+    for node in _starting_at(fragment.root, start - shift):
+        if not placeholder.is_list:
+            if _MATCHABLE_KINDS.fullmatch(node.type) or _may_be_misread_argument(pattern, node):
+                yield node.end_byte + shift, node.type
+        elif node.is_named and node.parent and node.parent.type.endswith("_list"):
+            # `$$$LIST` may end after any item from this one on, and has no one kind.
+            item: Node | None = node
+            while item:
+                yield item.end_byte + shift, ""
+                item = item.next_named_sibling
 
 
 def _is_in_chain(pattern: CodePattern, node: Node) -> bool:

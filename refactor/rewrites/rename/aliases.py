@@ -232,9 +232,7 @@ def _insertions_for_macro(
     A switch with no default that an unguarded header reads is traced: helper macros record which
     name the alias defined, so that it goes at the next `#include` if the user undefines the other.
     """
-    new = found.renamed[old]
-    edited = found.of(old, Disposition.RENAMED)
-    definitions = [other.definition for other in found.defining(old) if other.definition]
+    new, edited = found.renamed[old], found.of(old, Disposition.RENAMED)
     own_definitions = _project_definitions(found, old)
     if own_definitions and not found.defining(old, Disposition.RENAMED):
         return  # its definition does not move in this run
@@ -242,33 +240,48 @@ def _insertions_for_macro(
     has_default = any(definition.is_default for definition in own_definitions)
     # If users or builds may set it, a value under either name must reach the other.
     is_switch = not own_definitions or bool(open_reads) or has_default
-    only_new_is_defined = found.staying_definitions(new) and not definitions
     # A user may undefine it between two includes of a header that has no guard.
     is_traced = not has_default and any(map(is_read_again, open_reads))
-    if is_switch and not found.has_bridge(old) and not only_new_is_defined:
+    if is_switch and not found.has_bridge(old) and not _is_only_defined_as_new(found, old):
         yield from insertions_for_switch(
             found, old, own_definitions, open_reads, is_traced=is_traced
         )
     for occurrence in edited:
-        directive = occurrence.source.directive_at(occurrence.start)
-        variable = cmake_variable(occurrence)
-        is_definition = occurrence.context is Context.CODE and occurrence.definition
-        if variable and variable.cache_type and not found.has_bridge(old, Context.SCRIPT):
-            source, start = occurrence.source, variable.command.start
-            warning = alias_lines.advice(old, new) if found.rule.deprecate else None
-            lines = cmake.forwarded_option(old, new, variable.cache_type, warning)
-            lines = [source.indent_at(start) + line for line in lines]
-            yield Insertion(
-                occurrence, above_comments(source, start), lines, fits_alias_header=False
-            )
-        elif directive and occurrence.role is Role.UNDEFINED and (own_definitions or is_switch):
+        if option_alias := _alias_of_cmake_option(found, occurrence):
+            yield option_alias
+        elif not (directive := occurrence.source.directive_at(occurrence.start)):
+            continue
+        elif occurrence.role is Role.UNDEFINED:
             lines = alias_lines.undefinition(old, new, is_traced=is_traced)
             offset = occurrence.source.next_line(directive.end)
             yield Insertion(occurrence, offset, lines, fits_alias_header=False)
-        elif directive and is_definition and (is_switch or _serves_others(found, occurrence)):
-            # It is a switch, or users may see it, or code that this run leaves has its name.
+        elif _definition_needs_alias(found, occurrence, is_switch=is_switch):
             lines = _alias_of_macro(found, occurrence, warner, is_switch=is_switch)
             yield from _after_definition(occurrence, directive, lines)
+
+
+def _is_only_defined_as_new(found: Occurrences, old: str) -> bool:
+    """Whether nothing defines an old name, while something already defines its new one."""
+    is_old_defined = any(other.definition for other in found.defining(old))
+    return not is_old_defined and bool(found.staying_definitions(found.renamed[old]))
+
+
+def _definition_needs_alias(found: Occurrences, occurrence: Occurrence, *, is_switch: bool) -> bool:
+    """Whether a place is a `#define` of a switch, or of a name that users or unedited code need."""
+    is_definition = occurrence.context is Context.CODE and occurrence.definition is not None
+    return is_definition and (is_switch or _serves_others(found, occurrence))
+
+
+def _alias_of_cmake_option(found: Occurrences, occurrence: Occurrence) -> Insertion | None:
+    """If a place declares a cache variable, give the lines that pass the old one's value to it."""
+    old, variable = occurrence.name, cmake_variable(occurrence)
+    if not variable or not variable.cache_type or found.has_bridge(old, Context.SCRIPT):
+        return None
+    new, source, start = found.renamed[old], occurrence.source, variable.command.start
+    warning = alias_lines.advice(old, new) if found.rule.deprecate else None
+    lines = cmake.forwarded_option(old, new, variable.cache_type, warning)
+    indented = [source.indent_at(start) + line for line in lines]
+    return Insertion(occurrence, above_comments(source, start), indented, fits_alias_header=False)
 
 
 def _after_definition(

@@ -269,44 +269,51 @@ class Bridges:
     def _is_bridge(self, source: Source, conditional: Conditional, ties: list[Directive]) -> bool:
         """Whether a conditional has no code, and only defines one name by the other or complains.
 
-        `ties` are the directives that are known to do so. An `#error` counts if it has the new
-        name, or if it speaks of a removal while code uses the new name.
+        `ties` are the directives that are known to define one by the other.
         """
         start, end = conditional.branches[0].start, conditional.end.end
         tested = set().union(*map(source.names_tested_by, conditional.branches))
         if not tested & {self._old, self._new}:
             return False
         inside = [directive for directive in source.directives if start <= directive.start < end]
-        gaps = pairwise(inside)
-        if any(next(code_tokens(source.data, a.end, b.start), None) for a, b in gaps):
+        has_code = any(any(code_tokens(source.data, a.end, b.start)) for a, b in pairwise(inside))
+        if has_code:
             return False
-        found = False
+        has_tie_or_complaint = False
         for directive in inside:
             macro, text = source.macro_of(directive), source.data[directive.rest : directive.end]
             if macro and macro.name.text in (self._old, self._new):
-                other = self._new if macro.name.text == self._old else self._old
-                value = [token.text for token in macro.body]
-                # Under a test of the other name, `#define OLD 1` passes on that it is set. So does
-                # `#define NEW 1`, unless the old name has other values somewhere.
-                is_flag = value in ([], ["1"]) and (
-                    other == self._new
-                    or (
-                        not self._has_flag_with_other_value
-                        and all(v in ([], ["1"]) for v in self._old_names_own_bodies)
-                    )
-                )
-                is_tie = directive in ties or (
-                    other in tested and (forwards_to(macro, other) or is_flag)
-                )
-                if not is_tie and macro.name.text == self._old:
-                    return False
-                found |= is_tie
-            elif directive.keyword in _MESSAGES and self._old in tested:
-                is_refusal = self._is_new_in_use and _SPEAKS_OF_THE_PAST.search(text)
-                found |= bool(is_refusal or _regex_for_word(self._new).search(text))
+                if directive in ties or self._passes_on_other_name(macro, tested):
+                    has_tie_or_complaint = True
+                elif macro.name.text == self._old:
+                    return False  # this is a definition of its own
             elif macro and _regex_for_word(self._old).search(text):
                 return False  # real code depends on it here
-        return found
+            elif directive.keyword in _MESSAGES and self._old in tested:
+                has_tie_or_complaint |= self._tells_of_rename(text)
+        return has_tie_or_complaint
+
+    def _passes_on_other_name(self, macro: Macro, tested: set[str]) -> bool:
+        """Whether a `#define` of one of the two names follows the other, which its `#if` tests."""
+        other = self._new if macro.name.text == self._old else self._old
+        if other not in tested:
+            return False
+        if forwards_to(macro, other):
+            return True
+        # `#define OLD 1` passes on that NEW is set. `#define NEW 1` does so for OLD, unless that
+        # has other values somewhere.
+        flag_values: tuple[list[str], ...] = ([], ["1"])
+        if [token.text for token in macro.body] not in flag_values:
+            return False
+        return other == self._new or (
+            not self._has_flag_with_other_value
+            and all(body in flag_values for body in self._old_names_own_bodies)
+        )
+
+    def _tells_of_rename(self, message: bytes) -> bool:
+        """Whether an `#error` has the new name, or speaks of a removal while code uses that."""
+        is_refusal = self._is_new_in_use and _SPEAKS_OF_THE_PAST.search(message)
+        return bool(is_refusal or _regex_for_word(self._new).search(message))
 
 
 def _by_path(occurrences: Sequence[Occurrence]) -> dict[str, list[Occurrence]]:

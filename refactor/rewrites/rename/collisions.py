@@ -1,7 +1,7 @@
 """New names that would change the meaning of the code."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, combinations, product
 
 from refactor.codes import FindingCode
@@ -47,15 +47,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
 
     Owners define one of `olds`, and holders already define `new`.
     """
-    renamed_now_or_later = (Disposition.RENAMED, Disposition.OUTSIDE_PATH, Disposition.OBSTRUCTED)
-    # A macro that is private to a file outside PATH keeps its name, so it cannot collide.
-    owners = [
-        owner
-        for old in olds
-        for owner in _without_unselected_private_ones(
-            found, old, found.defining(old, *renamed_now_or_later)
-        )
-    ]
+    owners = [owner for old in olds for owner in _definitions_to_be_renamed(found, old)]
     if not owners:
         return
     old = owners[0].name
@@ -63,39 +55,69 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
         o for o in found.staying(new) if not any(found.is_in_bridge(name, o) for name in olds)
     ]
     holders = [other for other in staying if other.is_definition]
-    for holder in holders:
-        if (macro := holder.defined_macro) and _would_forward_to_itself(found, holder, macro, olds):
-            yield Finding(
-                Severity.ERROR,
-                f"renaming {old} would leave {new} defined as itself",
-                found.place(holder),
-                f"Delete this definition of {new}, then run again.",
-                (found.place(owners[0], f"{old} is defined here"),),
-                code=FindingCode.SELF_DEFINITION,
-            )
-            return
-    # A name that only forwards to the old one is no second macro, until the old one's definition
-    # takes that name too.
-    holders = [
-        holder
-        for holder in holders
-        if not ((macro := holder.defined_macro) and forwards_to(macro, old))
-        or found.defining(old, Disposition.RENAMED)
-    ]
+    if error := _error_if_defined_as_itself(found, olds, owners[0], holders):
+        yield error
+        return
     if new in found.rule.allowed_collisions:
         return
-    merged = (
-        (pair for pair in combinations(owners, 2) if pair[0].name != pair[1].name)
-        if len(olds) > 1
-        else ()
+    # A name that only forwards to the old one is no second macro, until the old one's definition
+    # takes that name too.
+    if not found.defining(old, Disposition.RENAMED):
+        holders = [holder for holder in holders if not _only_forwards(holder, old)]
+    if error := _error_if_definitions_meet(found, new, owners, holders):
+        yield error
+        return
+    # In a file that defines the new name, that word is a macro already.
+    defining_files = {holder.path for holder in holders}
+    yield from _captured_uses(
+        found, old, owners, [o for o in staying if o.path not in defining_files]
     )
-    for owner, other in chain(merged, product(owners, holders)):
-        if (
-            owner.definition
-            and other.definition
-            and found.project.bindings.may_meet(owner.definition, other.definition)
-        ):
-            yield Finding(
+
+
+def _definitions_to_be_renamed(found: Occurrences, old: str) -> list[Occurrence]:
+    """List the definitions of an old name that get the new one, in this run or in a later one."""
+    now_or_later = (Disposition.RENAMED, Disposition.OUTSIDE_PATH, Disposition.OBSTRUCTED)
+    # A macro that is private to a file outside PATH keeps its name, so it cannot collide.
+    return list(_without_unselected_private_ones(found, old, found.defining(old, *now_or_later)))
+
+
+def _only_forwards(definition: Occurrence, name: str) -> bool:
+    """Whether a place is a `#define` that stands for nothing but another `name`."""
+    return definition.defined_macro is not None and forwards_to(definition.defined_macro, name)
+
+
+def _error_if_defined_as_itself(
+    found: Occurrences, olds: list[str], owner: Occurrence, holders: list[Occurrence]
+) -> Finding | None:
+    """Refuse if one of the `holders` is a `#define NEW OLD`, which would become `NEW NEW`."""
+    for holder in holders:
+        if (macro := holder.defined_macro) and _would_forward_to_itself(found, holder, macro, olds):
+            return Finding(
+                Severity.ERROR,
+                f"renaming {owner.name} would leave {holder.name} defined as itself",
+                found.place(holder),
+                f"Delete this definition of {holder.name}, then run again.",
+                (found.place(owner, f"{owner.name} is defined here"),),
+                code=FindingCode.SELF_DEFINITION,
+            )
+    return None
+
+
+def _error_if_definitions_meet(
+    found: Occurrences, new: str, owners: list[Occurrence], holders: list[Occurrence]
+) -> Finding | None:
+    """Refuse if one file can see two definitions that have different names, and would share one.
+
+    `owners` are to be renamed to `new`, and `holders` have that name already.
+    """
+    pairs: Iterable[tuple[Occurrence, Occurrence]] = product(owners, holders)
+    if len({owner.name for owner in owners}) > 1:
+        merged = ((one, other) for one, other in combinations(owners, 2) if one.name != other.name)
+        pairs = chain(merged, pairs)
+    may_meet = found.project.bindings.may_meet
+    for owner, other in pairs:
+        if owner.definition and other.definition and may_meet(owner.definition, other.definition):
+            return Finding(
                 Severity.ERROR,
                 f"collision: {owner.name} and {other.name} would both be named {new}",
                 found.place(owner),
@@ -105,11 +127,7 @@ def _shared_name(found: Occurrences, olds: list[str], new: str) -> Iterator[Find
                 code=FindingCode.COLLISION,
                 subject=new,
             )
-            return
-    # In a file that defines the new name, that word is a macro already.
-    yield from _captured_uses(
-        found, old, owners, [o for o in staying if o.path not in {h.path for h in holders}]
-    )
+    return None
 
 
 def _without_unselected_private_ones(

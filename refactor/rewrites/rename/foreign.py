@@ -1,10 +1,11 @@
 """Finds the names and the uses that a pattern matches, but that are not the project's to rename."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from refactor.codes import FindingCode
 from refactor.model import owners
+from refactor.model.definitions import Definition
 from refactor.model.lookalikes import includes_foreign_header
 from refactor.model.mentions import is_use_of_macro
 from refactor.model.occurrences import Occurrence, Role
@@ -53,26 +54,14 @@ class ForeignNames:
         """Whether a name in a family belongs to a compiler, a platform, CMake or a library."""
         found, project, occurrences = self._found, self._project, self._found.of(name)
         definitions = [other.definition for other in found.defining(name) if other.definition]
-        is_used = any(map(is_use_of_macro, occurrences))
-        base = owners.export_header_base(project, name)
-        # The base may start with a `PREFIX_NAME`, which is then the word that gets renamed.
-        starts = (base[:length] for length in range(1, len(base) + 1)) if base else ()
-        is_base_renamed = any(
-            start in found.renamed for start in starts if start == base or start.endswith("_")
-        )
-        if base and not is_base_renamed and not any(definition.macro for definition in definitions):
-            return True  # CMake's `generate_export_header` goes on making the old name
         family = found.renaming(name).pattern
+        has_directive = any(definition.macro for definition in definitions)
+        if self._stays_in_export_header(name) and not has_directive:
+            return True
         if is_known_switch(project, name, occurrences) and self._defines_family(family):
             return True
         if definitions:
-            # A flag or a default only sets what the outside owner reads, or stands in for it.
-            is_only_set = all(
-                definition.is_default or not definition.macro for definition in definitions
-            )
-            return name in self._outside_owners and (
-                is_only_set or bool(self._uses_without_our_definition(name))
-            )
+            return name in self._outside_owners and self._only_sets_or_stands_in(name, definitions)
         if owners.belongs_to_cmake_or_a_package(project, occurrences):
             return True
         if name in self._outside_owners:
@@ -82,14 +71,36 @@ class ForeignNames:
             return False  # the whole family comes from outside, as when a plugin follows its SDK
         if self._platform_shares_family(family):
             return not self._is_ours(name) and not owners.is_documented_switch(occurrences)
-        # A name that is used outside directives, and only in files that include an outside header,
-        # is taken to come from there.
+        return self._is_only_used_with_outside_headers(name) and not self._is_ours(name)
+
+    def _stays_in_export_header(self, name: str) -> bool:
+        """Whether CMake's `generate_export_header` makes a name, and will go on making it.
+
+        It builds `LIB_EXPORT` and others from the base `LIB`, so they change only if that does.
+        """
+        if not (base := owners.export_header_base(self._project, name)):
+            return False
+        # The base may start with a `PREFIX_NAME`, which is then the word that gets renamed.
+        prefixes = [base[: index + 1] for index, letter in enumerate(base) if letter == "_"]
+        return not any(word in self._found.renamed for word in (base, *prefixes))
+
+    def _only_sets_or_stands_in(self, name: str, definitions: Sequence[Definition]) -> bool:
+        """Whether the project's definitions of someone else's name leave it that owner's.
+
+        They do if all are flags or defaults, or if some build uses the name without them.
+        """
+        is_only_set = all(d.is_default or not d.macro for d in definitions)
+        return is_only_set or bool(self._uses_without_our_definition(name))
+
+    def _is_only_used_with_outside_headers(self, name: str) -> bool:
+        """Whether code uses a name, and only in files that include a header which may give it."""
+        occurrences = self._found.of(name)
         uses = [use for use in occurrences if use.is_code]
+        sources = {use.source for use in uses}
         return (
-            is_used
+            any(map(is_use_of_macro, occurrences))
             and any(not use.directive_keyword for use in uses)
-            and all(includes_foreign_header(project, source) for source in {u.source for u in uses})
-            and not self._is_ours(name)
+            and all(includes_foreign_header(self._project, source) for source in sources)
         )
 
     def _is_declared_without_outside_header(self, name: str) -> bool:

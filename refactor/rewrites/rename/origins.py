@@ -54,23 +54,12 @@ def find_undefined_or_taken_names(found: Occurrences) -> Iterator[Finding]:
     by_cause: dict[Cause, list[Occurrence]] = defaultdict(list)
     renamed = {old: new for old, new in found.renamed.items() if old != new}
     platforms = platforms_defining({*renamed, *renamed.values()})
-    for old, new in renamed.items():
-        edited = found.of(old, Disposition.RENAMED)
-        defining = [o for o in found.defining(old, Disposition.RENAMED) if o.definition]
-        holder = platforms.get(new) or ("an outside header" if new in found.defined_outside else "")
-        # A default gives way to the outside definition, and so does not clash with it.
-        taken = [o for o in defining if o.definition and not o.definition.is_default]
-        if holder and taken and new not in found.rule.allowed_collisions:
-            message = f"{{}} would become {new}, which {holder} already defines"
-            advice = f"Choose another name, or pass --allow-collision {new}."
-            by_cause[Cause(FindingCode.NAME_IN_USE, message, advice, new)] += taken[:1]
-        use = next(filter(is_use_of_macro, edited), None)
-        if use and (cause := _why_new_name_may_be_undefined(found, old, edited, platforms)):
-            by_cause[cause].append(use)
-        elif new not in found.defined_outside and old not in platforms:
-            # Only then do the project's own definitions tell what a test sees.
-            for cause, test in _flipped_tests(found, old, edited):
-                by_cause[cause].append(test)
+    for old in renamed:
+        for cause, place in (
+            *_clashes_with_outside_name(found, old, platforms),
+            *_uses_that_may_change_meaning(found, old, platforms),
+        ):
+            by_cause[cause].append(place)
     # A name that a header builds with `##`, as LIB_TCP from `LIB_##x`, is not undefined.
     if undefined := by_cause.pop(_NOTHING_DEFINES, []):
         pasted = {made.name for made, _ in find_pasted_names(found)}
@@ -78,6 +67,39 @@ def find_undefined_or_taken_names(found: Occurrences) -> Iterator[Finding]:
             by_cause[_NOTHING_DEFINES] = undefined
     for cause, places in by_cause.items():
         yield cause.at(found.project, places)
+
+
+def _clashes_with_outside_name(
+    found: Occurrences, old: str, platforms: dict[str, str]
+) -> Iterator[tuple[Cause, Occurrence]]:
+    """Yield an old name's first definition, if a platform or an outside header has the new name.
+
+    `platforms` maps each name that a platform defines to that platform.
+    """
+    new = found.renamed[old]
+    holder = platforms.get(new) or ("an outside header" if new in found.defined_outside else "")
+    if not holder or new in found.rule.allowed_collisions:
+        return
+    for place in found.defining(old, Disposition.RENAMED):
+        # A default gives way to the outside definition, and so does not clash with it.
+        if place.definition and not place.definition.is_default:
+            message = f"{{}} would become {new}, which {holder} already defines"
+            advice = f"Choose another name, or pass --allow-collision {new}."
+            yield Cause(FindingCode.NAME_IN_USE, message, advice, new), place
+            return
+
+
+def _uses_that_may_change_meaning(
+    found: Occurrences, old: str, platforms: dict[str, str]
+) -> Iterator[tuple[Cause, Occurrence]]:
+    """Yield an old name's first use if its new name may be undefined, or else each flipped test."""
+    edited = found.of(old, Disposition.RENAMED)
+    use = next(filter(is_use_of_macro, edited), None)
+    if use and (cause := _why_new_name_may_be_undefined(found, old, edited, platforms)):
+        yield cause, use
+    elif found.renamed[old] not in found.defined_outside and old not in platforms:
+        # Only then do the project's own definitions tell what a test sees.
+        yield from _flipped_tests(found, old, edited)
 
 
 def _why_new_name_may_be_undefined(

@@ -1,6 +1,7 @@
 """Refuses a partial rename that would part a macro's uses from its definition."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from refactor.codes import FindingCode
 from refactor.model.mentions import is_filled_in_by_build
@@ -14,83 +15,118 @@ from refactor.syntax.regions import Context
 _LIVE = (Context.CODE, Context.STRING, Context.SCRIPT)
 
 
-def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
-    """Yield an error for each name that PATH, or a file that cannot be edited, would split.
+class _Split(NamedTuple):
+    """One old name's uses and definitions, by whether this run changes them."""
 
-    Of a name's uses, `edited` change and `outside` do not. Of its definitions, `moving` change and
-    `fixed` do not.
-    """
-    remaining: list[Occurrence] = []
-    for old, new in found.renamed.items():
-        edited, outside, moving, fixed = (
-            [o for o in listed if o.context in _LIVE]
-            for listed in (
-                found.of(old, Disposition.RENAMED),
-                found.of(old, Disposition.OUTSIDE_PATH),
-                found.defining(old, Disposition.RENAMED),
-                found.defining(old, Disposition.OUTSIDE_PATH, Disposition.OBSTRUCTED),
-            )
+    edited_uses: list[Occurrence]
+    outside_uses: list[Occurrence]  # outside PATH
+    edited_definitions: list[Occurrence]
+    fixed_definitions: list[Occurrence]  # outside PATH, or in a file that cannot be edited
+
+
+def find_names_split_by_path(found: Occurrences) -> Iterator[Finding]:
+    """Yield an error for each name that PATH, or a file that cannot be edited, would split."""
+    aliased_uses: list[Occurrence] = []
+    for old in found.renamed:
+        split = _split_of(found, old)
+        error = (
+            _error_if_definition_stays(found, old, split)
+            or _error_if_build_variable_stays(found, old, split)
+            or _error_if_uses_stay(found, old, split)
         )
-        if private := files_with_a_macro_of_their_own(found, old) if outside or fixed else set():
-            edited, outside, moving, fixed = (
-                [o for o in listed if o.path not in private]
-                for listed in (edited, outside, moving, fixed)
-            )
-        # Uses alone may switch to a new name that is defined already.
-        if fixed and edited and (moving or not found.staying_definitions(new)):
-            why = found.project.obstacle(fixed[0].path) or "it lies outside PATH"
-            yield Finding(
-                Severity.ERROR,
-                f"{old} would be renamed here, but not where it is defined: {why}",
-                found.place(edited[0]),
-                f"Rename {fixed[0].path} too. With --keep-alias, other folders can follow later.",
-                (found.place(fixed[0], f"{old} is defined here"),),
-                code=FindingCode.DEFINITION_STAYS,
-            )
-        elif (setters := [m for m in outside if m.context is Context.SCRIPT]) and (
-            filled := [m for m in edited if is_filled_in_by_build(m)]
-        ):
-            yield Finding(
-                Severity.ERROR,
-                f"{old} would be renamed here, but not in the build files that set it",
-                found.place(filled[0]),
-                "Widen PATH: a build's variable cannot go through an alias.",
-                tuple(found.place(use, f"{old} is used here") for use in setters),
-                code=FindingCode.DEFINITION_STAYS,
-            )
-        elif moving and outside and not _has_alias(found, old, moving):
-            can_alias = not found.rule.keep_alias and old not in found.renamed.values()
-            yield Finding(
-                Severity.ERROR,
-                f"the definition of {old} would be renamed, but not its uses outside PATH",
-                found.place(moving[0]),
-                "Widen PATH, or pass --keep-alias."
-                if can_alias
-                else "Widen PATH: no alias can stand in for this definition.",
-                tuple(found.place(use, f"{old} is used here") for use in outside),
-                code=FindingCode.USES_STAY,
-            )
-        elif moving:
-            remaining += outside
-        elif (
-            found.defining(old, Disposition.EXEMPT)
-            and edited
-            and not found.staying_definitions(new)
-        ):
-            message = f"this definition of {old} is exempt, but its uses become {new}"
-            definitions = found.defining(old, Disposition.EXEMPT)
-            yield found.finding(
-                Severity.WARNING, FindingCode.NOT_DEFINED, message, f"Define {new}.", definitions
-            )
-    if remaining:
-        message = f"outside PATH, {name_list(remaining)} will go through an alias"
+        if error:
+            yield error
+        elif split.edited_definitions:
+            aliased_uses += split.outside_uses
+        elif split.edited_uses:
+            yield from _warn_if_definition_is_exempt(found, old)
+    if aliased_uses:
+        message = f"outside PATH, {name_list(aliased_uses)} will go through an alias"
+        advice = "Rename the rest when it suits."
         yield found.finding(
-            Severity.NOTE,
-            FindingCode.LEFT_IN_BRIDGE,
-            message,
-            "Rename the rest when it suits.",
-            remaining,
+            Severity.NOTE, FindingCode.LEFT_IN_BRIDGE, message, advice, aliased_uses
         )
+
+
+def _split_of(found: Occurrences, old: str) -> _Split:
+    """Sort a name's occurrences that a build reads, without those of a file's private macro."""
+
+    def read_by_a_build(occurrences: Iterable[Occurrence]) -> list[Occurrence]:
+        return [occurrence for occurrence in occurrences if occurrence.context in _LIVE]
+
+    split = _Split(
+        read_by_a_build(found.of(old, Disposition.RENAMED)),
+        read_by_a_build(found.of(old, Disposition.OUTSIDE_PATH)),
+        read_by_a_build(found.defining(old, Disposition.RENAMED)),
+        read_by_a_build(found.defining(old, Disposition.OUTSIDE_PATH, Disposition.OBSTRUCTED)),
+    )
+    if not (split.outside_uses or split.fixed_definitions):
+        return split
+    private = files_with_a_macro_of_their_own(found, old)
+    return _Split(*([o for o in group if o.path not in private] for group in split))
+
+
+def _error_if_definition_stays(found: Occurrences, old: str, split: _Split) -> Finding | None:
+    """Refuse to rename the uses of a macro that has a definition which cannot follow."""
+    if not (split.fixed_definitions and split.edited_uses):
+        return None
+    # Uses alone may switch to a new name that is defined already.
+    if not split.edited_definitions and found.staying_definitions(found.renamed[old]):
+        return None
+    definition = split.fixed_definitions[0]
+    why = found.project.obstacle(definition.path) or "it lies outside PATH"
+    return Finding(
+        Severity.ERROR,
+        f"{old} would be renamed here, but not where it is defined: {why}",
+        found.place(split.edited_uses[0]),
+        f"Rename {definition.path} too. With --keep-alias, other folders can follow later.",
+        (found.place(definition, f"{old} is defined here"),),
+        code=FindingCode.DEFINITION_STAYS,
+    )
+
+
+def _error_if_build_variable_stays(found: Occurrences, old: str, split: _Split) -> Finding | None:
+    """Refuse to rename a `#cmakedefine` or its like, if a build file outside PATH sets it."""
+    setters = [use for use in split.outside_uses if use.context is Context.SCRIPT]
+    filled = next(filter(is_filled_in_by_build, split.edited_uses), None) if setters else None
+    if not filled:
+        return None
+    return Finding(
+        Severity.ERROR,
+        f"{old} would be renamed here, but not in the build files that set it",
+        found.place(filled),
+        "Widen PATH: a build's variable cannot go through an alias.",
+        tuple(found.place(use, f"{old} is used here") for use in setters),
+        code=FindingCode.DEFINITION_STAYS,
+    )
+
+
+def _error_if_uses_stay(found: Occurrences, old: str, split: _Split) -> Finding | None:
+    """Refuse to rename a definition that has uses outside PATH, unless an alias serves those."""
+    definitions = split.edited_definitions
+    if not (definitions and split.outside_uses) or _has_alias(found, old, definitions):
+        return None
+    if found.rule.keep_alias or old in found.renamed.values():
+        advice = "Widen PATH: no alias can stand in for this definition."
+    else:
+        advice = "Widen PATH, or pass --keep-alias."
+    return Finding(
+        Severity.ERROR,
+        f"the definition of {old} would be renamed, but not its uses outside PATH",
+        found.place(definitions[0]),
+        advice,
+        tuple(found.place(use, f"{old} is used here") for use in split.outside_uses),
+        code=FindingCode.USES_STAY,
+    )
+
+
+def _warn_if_definition_is_exempt(found: Occurrences, old: str) -> Iterator[Finding]:
+    """Warn if a comment keeps a renamed macro's definition, and nothing defines the new name."""
+    new, exempt = found.renamed[old], found.defining(old, Disposition.EXEMPT)
+    if exempt and not found.staying_definitions(new):
+        message = f"this definition of {old} is exempt, but its uses become {new}"
+        advice = f"Define {new}."
+        yield found.finding(Severity.WARNING, FindingCode.NOT_DEFINED, message, advice, exempt)
 
 
 def _has_alias(found: Occurrences, old: str, moving: list[Occurrence]) -> bool:

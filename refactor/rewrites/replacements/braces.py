@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 from itertools import pairwise
+from typing import NamedTuple
 
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
@@ -33,42 +34,53 @@ def concerns_statements(old: Side, new: Side) -> bool:
     return bool(constructs - {Construct.PHRASE, Construct.EMPTY})
 
 
+class _Shape(NamedTuple):
+    """What one expansion of a match, or of its new text, is to the code around it."""
+
+    construct: Construct
+    is_complete: bool  # it needs no `;` after it
+
+
+def _shapes_of(side: Side) -> set[_Shape]:
+    return {_Shape(construct_of(code), needs_no_semicolon(code)) for code in side.expanded_codes}
+
+
 def wrapping_for(old: Side, new: Side) -> Wrapping:
     """Decide what must go around new statements for an `if` or `else` to control the same code.
 
-    `was` and `now` say of each expansion what it is (nothing, a phrase such as an expression, one
-    statement or several), and whether it needs no `;` after it. May raise Left.
+    May raise Left.
     """
-    site = new.site
-    was, now = (
-        {(construct_of(c), needs_no_semicolon(c)) for c in side.expanded_codes}
-        for side in (old, new)
-    )
+    was, now = _shapes_of(old), _shapes_of(new)
     # In `{ a(); };` the `;` is a statement too, and parts an `if` from its `else`.
     has_spare = any(
         code[-1:] == [";"] and needs_no_semicolon(code[:-1]) for code in new.expanded_codes
     )
     if (was == now and not has_spare) or _is_declaration(old) or _is_outside_functions(new):
         return Wrapping.NONE
-    _check_if_controls_all_of_match(
-        site, old, {construct for construct, _ in was} - {construct for construct, _ in now}
-    )
-    constructs = {construct for construct, _ in now - was}
-    had_semicolon = all(complete for _, complete in was)
-    if had_semicolon:
-        has_semicolon = all(complete for _, complete in now)
-        return _for_whole_statement(
-            site, constructs, has_semicolon=has_semicolon, has_spare=has_spare
-        )
-    # From here on the match needed a `;` after it, which is not part of it.
-    if not constructs - {Construct.PHRASE, Construct.EMPTY}:
+    lost = {shape.construct for shape in was} - {shape.construct for shape in now}
+    _check_if_controls_all_of_match(new.site, old, lost)
+    if not all(shape.is_complete for shape in was):
+        return _wrapping_before_semicolon(new, was, now)
+    gained = {shape.construct for shape in now - was}
+    has_semicolon = all(shape.is_complete for shape in now)
+    return _for_whole_statement(new.site, gained, has_semicolon=has_semicolon, has_spare=has_spare)
+
+
+def _wrapping_before_semicolon(new: Side, was: set[_Shape], now: set[_Shape]) -> Wrapping:
+    """Choose the wrapping where the match needs a `;` after it, which is not part of it.
+
+    `was` and `now` are the shapes of the match and of its new text. May raise Left.
+    """
+    site, gained = new.site, {shape.construct for shape in now - was}
+    if gained <= {Construct.PHRASE, Construct.EMPTY}:
         return Wrapping.NONE
-    if any(construct is Construct.PHRASE for construct, _ in was):
+    if any(shape.construct is Construct.PHRASE for shape in was):
         _check_is_no_operand(site, new)
-    ends_statement = any(complete for _, complete in now)  # so the `;` would be one more
+    ends_statement = any(shape.is_complete for shape in now)  # so the `;` would be one more
     # `semicolons=1` steps over that `;`, to see whether an `else` or a `while` comes next.
     if not any(
-        _needs_braces(site, p, constructs, ends_statement, semicolons=1) for p in site.surroundings
+        _needs_braces(site, place, gained, ends_statement, semicolons=1)
+        for place in site.surroundings
     ):
         return Wrapping.NONE
     following = text_after(site.source, site.end)

@@ -46,32 +46,38 @@ def _comes_apart(new: Side, number: int, part: Part) -> bool:
     as_written = next(tagged(new.tokens, str(number)), None)
     if not as_written:
         return False
+    before, code, after = as_written
     if _would_be_split(new, number, as_written):
         # Parentheses would hide the comma from the macro, but only an expression may have them.
-        if part.is_type or not as_expression(sketch(as_written.code, new.site.names)):
-            raise Left(
-                f"the comma in `{_on_one_line(new, part)}` would give a macro another argument"
-            )
+        if part.is_type or not as_expression(sketch(code, new.site.names)):
+            shown = _on_one_line(new, part)
+            raise Left(f"the comma in `{shown}` would give a macro another argument")
         return True
     # `sizeof` takes a type only in parentheses.
-    if as_written.before[-1:] == ["sizeof"] and _may_be_a_type(new.site, part, as_written.code):
+    if before[-1:] == ["sizeof"] and _may_be_a_type(new.site, part, code):
         return True
     if part.is_type:  # `unsigned long(x)` is no cast
-        is_allocated = as_written.before[-1:] == ["new"] and as_written.after[:1] == ["("]
-        return (is_allocated or is_functional_cast(as_written)) and not is_one_name(as_written.code)
-    if as_written.code[:1] == ["{"] and operator_after(as_written.after):
+        is_allocated = before[-1:] == ["new"] and after[:1] == ["("]
+        return (is_allocated or is_functional_cast(as_written)) and not is_one_name(code)
+    if code[:1] == ["{"] and operator_after(after):
         raise Left(f"`{_on_one_line(new, part)}` is a list in braces, which can be no operand")
-    if _repeats_preceding_sign(as_written.before, as_written.code):
-        return True
-    names = _names_for(new, part)
-    if as_written.after[:1] == ["("] and "".join(as_written.code) in names.parameters:
+    return _repeats_preceding_sign(before, code) or _operand_comes_apart(
+        new, number, part, as_written
+    )
+
+
+def _operand_comes_apart(new: Side, number: int, part: Part, as_written: Surrounded) -> bool:
+    """Whether an operator beside a part binds to only some of it, once macros are expanded."""
+    tag, names = str(number), _names_for(new, part)
+    is_called_parameter = (
+        as_written.after[:1] == ["("] and "".join(as_written.code) in names.parameters
+    )
+    if is_called_parameter:
         # Parentheses would stop a macro or a type that is passed, so only a caller's need counts.
         for tokens in new.site.at_callers(new.tokens):
-            if not all(is_one_operand(*place, names) for place in tagged(tokens, str(number))):
+            if not all(is_one_operand(*place, names) for place in tagged(tokens, tag)):
                 return True
-    places = (
-        place for expansion in new.expansions for place in tagged(expansion.tokens, str(number))
-    )
+    places = (place for expansion in new.expansions for place in tagged(expansion.tokens, tag))
     # A part with nothing beside it is the whole text, which `whole_comes_apart` judges.
     return not all(is_one_operand(*place, names) for place in places if place.before or place.after)
 

@@ -59,45 +59,63 @@ def check_side_effects(old: Side, new: Side) -> None:
 def _changes_to_side_effects(old: Side, new: Side) -> Iterator[str]:
     """Yield each way that the text would drop, repeat or reorder an argument's side effect.
 
-    Each side is expanded with a dummy name for each argument. `was` and `now` say how often, and in
-    which order, the old and the new expansions evaluate those.
+    Each side is expanded with a dummy name for each argument, once for each choice of definitions.
+    `was` and `now` say how often, and in which order, those expansions evaluate the dummies.
     """
-    names = frozenset(dummy_name(part.name) for part in old.parts)
-    was, now = (
-        [evaluation_of(" ".join(expansion), names) for expansion in s.codes_with_dummies]
-        for s in (old, new)
-    )
-    not_operands = {name for evaluation in (*was, *now) for name in evaluation.not_operands}
     parts = {dummy_name(part.name): part for part in old.parts}
-    held = {
-        n: _effects_of(old, part, is_operand=n not in not_operands) for n, part in parts.items()
+    was, now = (_evaluations_of(side, frozenset(parts)) for side in (old, new))
+    not_operands = {name for evaluation in (*was, *now) for name in evaluation.not_operands}
+    effects = {
+        name: _effects_of(old, part, is_operand=name not in not_operands)
+        for name, part in parts.items()
     }
-    yield from _clashes_with_text(held, old, new)
-    for name, argument in held.items():
+    yield from _clashes_with_text(effects, old, new)
+    for name, argument in effects.items():
+        if not argument.has_effect:
+            continue
         before, after = ([Counter(e.runs[name]) for e in side] for side in (was, now))
-        if argument.has_effect and (verb := _how_runs_differ(before, after)):
-            yield verb.format(f"`{argument.shown}`")
-        if argument.has_effect and _moves_to_first_statement(name, old, new):
+        if phrase := _how_runs_differ(before, after):
+            yield phrase.format(f"`{argument.shown}`")
+        if _moves_to_first_statement(name, old, new):
             yield f"reorders the argument `{argument.shown}`"
     for earlier, code in zip(was, old.codes_with_dummies, strict=True):
-        # A macro whose definition is unknown may evaluate its arguments in the order written. If
-        # the text is such a macro too, only arguments that share a variable must keep that order.
-        is_unknown = _is_unknown_macro(code, old.site)
-        orders = evaluation_as_written(code, names).order if is_unknown else earlier.order
-        for pair, order in orders.items():
-            first, second = (held[name] for name in pair)
-            if is_unknown and all(
-                _is_unknown_macro(new_code, old.site) for new_code in new.codes_with_dummies
-            ):
-                is_kept = not _share_variable(first, second) or all(
-                    pair in evaluation_as_written(new_code, names).order
-                    for new_code in new.codes_with_dummies
-                )
-            else:
-                is_kept = any(_keeps_order(order, pair, later, held) for later in now)
-            if not is_kept and _depend_on_order(first, second):
+        for first, second in _reordered_pairs(code, earlier, new, now, effects):
+            if _depend_on_order(first, second):
                 acting = first if first.has_effect else second
                 yield f"reorders the argument `{acting.shown}`"
+
+
+def _evaluations_of(side: Side, dummies: frozenset[str]) -> list[Evaluation]:
+    return [evaluation_of(" ".join(code), dummies) for code in side.codes_with_dummies]
+
+
+def _reordered_pairs(
+    old_code: list[str],
+    was: Evaluation,
+    new: Side,
+    now: list[Evaluation],
+    effects: dict[str, _Effects],
+) -> Iterator[tuple[_Effects, _Effects]]:
+    """Yield the pairs of arguments whose order the old code fixes, and the new text does not keep.
+
+    `was` and `now` say how the old code and the new text's expansions evaluate their dummies.
+    """
+    dummies, new_codes = frozenset(effects), new.codes_with_dummies
+    # A macro whose definition is unknown may evaluate its arguments in the order written. If
+    # the text is such a macro too, only arguments that share a variable must keep that order.
+    was_unknown = _is_unknown_macro(old_code, new.site)
+    stays_unknown = was_unknown and all(_is_unknown_macro(code, new.site) for code in new_codes)
+    orders = evaluation_as_written(old_code, dummies).order if was_unknown else was.order
+    for pair, order in orders.items():
+        first, second = (effects[name] for name in pair)
+        if stays_unknown:
+            is_kept = not _share_variable(first, second) or all(
+                pair in evaluation_as_written(code, dummies).order for code in new_codes
+            )
+        else:
+            is_kept = any(_keeps_order(order, pair, later, effects) for later in now)
+        if not is_kept:
+            yield first, second
 
 
 def _moves_to_first_statement(name: str, old: Side, new: Side) -> bool:

@@ -140,58 +140,77 @@ def _dead_macros(
 ) -> Iterator[Finding]:
     """Note each macro that has lost its last definition or use, or now has one value.
 
-    `redefined` are those whose `#define`s or `#undef`s the changes touch.
+    `project` is as it was before the changes. `redefined` are the macros whose `#define`s or
+    `#undef`s those touch.
     """
     by_name = {name: list[Occurrence]() for name in names}
     for occurrence in after.macros.occurrences(names):
         by_name[occurrence.name].append(occurrence)
     for name, occurrences in by_name.items():
-        definitions = [other.definition for other in occurrences if other.definition]
+        is_defined = any(other.definition for other in occurrences)
         uses = [other for other in occurrences if counts_as_use(other, other.role)]
-        remove = f"Remove it with --never-defined {name}."
-        if name in redefined and uses and not definitions and project.bindings.is_macro(name):
-            in_code = [use for use in uses if use.role is Role.EXPANDED]
-            # The code may now get an outside macro of the same name.
-            if in_code and any(map(_may_shadow_outside_macro, project.bindings.definitions(name))):
-                continue
-            next_step = "Check that something else declares it." if in_code else remove
-            found = (
-                FindingCode.DEAD_MACRO,
-                (in_code or uses)[0],
-                f"{name} has lost its last definition",
-                next_step,
-            )
-        elif definitions and not uses and not is_read_by_system_headers(name):
-            if definitions[0].is_include_guard or not _was_used(project, name):
-                continue
-            # A paste or a user may use it where the name is not spelled.
-            if names_that_pastes_may_build(after, [name]) or is_offered_to_users(
-                after, definitions
-            ):
-                continue
-            found = FindingCode.DEAD_MACRO, occurrences[0], f"{name} has lost its last use", remove
-        elif (
-            name in redefined
-            and uses
-            and (advice := _advice_if_one_value(after, definitions, uses))
-        ):
-            if is_offered_to_users(after, definitions):
-                continue
-            had_several_definitions = distinct_forms(project.bindings.definitions(name))[1:]
-            # A macro that always had one value, and that nothing tests, is no news.
-            if not had_several_definitions and all(use.role is not Role.TESTED for use in uses):
-                continue
-            first = next(other for other in occurrences if other.definition)
-            found = (
-                FindingCode.CONSTANT_MACRO,
-                first,
-                f"{name} now has one value everywhere",
-                advice,
-            )
-        else:
-            continue
-        code, place, message, advice = found
-        yield _note(after, code, place.path, place.start, message, advice)._replace(subject=name)
+        note = None
+        if is_defined and not uses:
+            note = _note_if_last_use_went(project, after, occurrences)
+        elif uses and name in redefined and is_defined:
+            note = _note_if_one_value_is_left(project, after, occurrences, uses)
+        elif uses and name in redefined:
+            note = _note_if_last_definition_went(project, after, uses)
+        if note:
+            yield note._replace(subject=name)
+
+
+def _note_if_last_definition_went(
+    before: Project, after: Project, uses: Sequence[Occurrence]
+) -> Finding | None:
+    """Note a name that has `uses` and no definition after the changes, if it had one before."""
+    name = uses[0].name
+    if not before.bindings.is_macro(name):
+        return None
+    in_code = next((use for use in uses if use.role is Role.EXPANDED), None)
+    # The code may now get an outside macro of the same name.
+    if in_code and any(map(_may_shadow_outside_macro, before.bindings.definitions(name))):
+        return None
+    if in_code:
+        use, advice = in_code, "Check that something else declares it."
+    else:
+        use, advice = uses[0], f"Remove it with --never-defined {name}."
+    message = f"{name} has lost its last definition"
+    return _note(after, FindingCode.DEAD_MACRO, use.path, use.start, message, advice)
+
+
+def _note_if_last_use_went(
+    before: Project, after: Project, occurrences: Sequence[Occurrence]
+) -> Finding | None:
+    """Note a macro that has no use after the changes, if it had one and nobody else may read it."""
+    first = occurrences[0]
+    name, definitions = first.name, [other.definition for other in occurrences if other.definition]
+    if is_read_by_system_headers(name) or definitions[0].is_include_guard:
+        return None
+    if not _was_used(before, name):
+        return None
+    # A paste or a user may use it where the name is not spelled.
+    if names_that_pastes_may_build(after, [name]) or is_offered_to_users(after, definitions):
+        return None
+    message, advice = f"{name} has lost its last use", f"Remove it with --never-defined {name}."
+    return _note(after, FindingCode.DEAD_MACRO, first.path, first.start, message, advice)
+
+
+def _note_if_one_value_is_left(
+    before: Project, after: Project, occurrences: Sequence[Occurrence], uses: Sequence[Occurrence]
+) -> Finding | None:
+    """Note a private macro whose definitions all agree after the changes, so that it can go too."""
+    definitions = [other.definition for other in occurrences if other.definition]
+    advice = _advice_if_one_value(after, definitions, uses)
+    if not advice or is_offered_to_users(after, definitions):
+        return None
+    first = next(other for other in occurrences if other.definition)
+    had_several_values = len(distinct_forms(before.bindings.definitions(first.name))) > 1
+    # A macro that always had one value, and that nothing tests, is no news.
+    if not had_several_values and all(use.role is not Role.TESTED for use in uses):
+        return None
+    message = f"{first.name} now has one value everywhere"
+    return _note(after, FindingCode.CONSTANT_MACRO, first.path, first.start, message, advice)
 
 
 def _may_shadow_outside_macro(definition: Definition) -> bool:

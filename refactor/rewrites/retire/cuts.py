@@ -124,36 +124,50 @@ def with_blank_lines(source: Source, cuts: Iterable[Splice]) -> Iterator[Splice]
     Cuts that only blank lines part become one. Blank lines go at either end of the file and beside
     a brace, and one run of them stays where there were two.
     """
-    data, merged = source.data, list[Splice]()
+    return (_widened(source, cut) for cut in _merged_over_blank_lines(source.data, cuts))
+
+
+def _merged_over_blank_lines(data: bytes, cuts: Iterable[Splice]) -> list[Splice]:
+    """Join the cuts that only blank lines part. The last such run becomes the joined cut's text."""
+    merged: list[Splice] = []
     for cut in sorted(cuts, key=lambda cut: (cut.start, cut.end)):
         if merged and not data[merged[-1].end : cut.start].strip():
             last = merged.pop()
-            # A merged cut's `text` holds the last run of blank lines between its pieces.
             gap = data[last.end : cut.start] or last.text
             cut = last._replace(end=max(last.end, cut.end), text=gap, names=last.names | cut.names)
         merged.append(cut)
-    for cut in merged:
-        start, end, inner = cut.start, cut.end, cut.text  # the blank lines between merged cuts
-        above = start
-        while (
-            above > source.start_after_bom
-            and not data[(line := source.line_start(above - 1)) : above].strip()
-        ):
-            above = line
-        below = match.end() if (match := _BLANK_LINES.match(data, end)) else end
-        # Enough text to see `}  // namespace` below, and a `{` with its line break above.
-        following = data[below : below + 200].lstrip(b" \t")
-        preceding = data[max(0, above - 3) : above].rstrip()
-        if not following or (following.startswith(b"}") and not _closes_namespace(following)):
-            start, end, inner = above, below, b""  # last in the file or in a block
-        elif above <= source.start_after_bom or (above < start and below > end):
-            end, inner = below, b""  # first in the file, or with blank lines on both sides
-        elif above == start and preceding.endswith(b"{") and _starts_a_body(source, start):
-            end = below  # first in a function, class or block; a namespace keeps its blank line
-        # Blank lines between merged cuts only stay where nothing else parts the lines around.
-        if above < start or below > end or preceding.endswith(b"{"):
-            inner = b""
-        yield cut._replace(start=start, end=end, text=inner)
+    return merged
+
+
+def _widened(source: Source, cut: Splice) -> Splice:
+    """Add the blank lines around a cut that should go with it. Its text is blank lines to keep."""
+    data, above = source.data, _start_of_blank_lines_before(source, cut.start)
+    below = match.end() if (match := _BLANK_LINES.match(data, cut.end)) else cut.end
+    has_blank_above, has_blank_below = above < cut.start, below > cut.end
+    # Enough text to see `}  // namespace` below, and a `{` with its line break above.
+    following = data[below : below + 200].lstrip(b" \t")
+    follows_brace = data[max(0, above - 3) : above].rstrip().endswith(b"{")
+    is_last = not following or (following.startswith(b"}") and not _closes_namespace(following))
+    if is_last:  # in the file or in a block
+        return cut._replace(start=above, end=below, text=b"")
+    is_first_in_file = above <= source.start_after_bom
+    # A namespace is no such body: it keeps its blank line.
+    is_first_in_body = not has_blank_above and follows_brace and _starts_a_body(source, cut.start)
+    if is_first_in_file or is_first_in_body or (has_blank_above and has_blank_below):
+        return cut._replace(end=below, text=b"")
+    # Blank lines between merged cuts only stay where nothing else parts the lines around.
+    is_parted = has_blank_above or has_blank_below or follows_brace
+    return cut._replace(text=b"") if is_parted else cut
+
+
+def _start_of_blank_lines_before(source: Source, offset: int) -> int:
+    """Move an offset at the start of a line up over the blank lines above it."""
+    while offset > source.start_after_bom:
+        line_above = source.line_start(offset - 1)
+        if source.data[line_above:offset].strip():
+            break
+        offset = line_above
+    return offset
 
 
 def _starts_a_body(source: Source, start: int) -> bool:

@@ -1,6 +1,6 @@
 """Decides a condition, or parts of it, by the assumptions and by what encloses it."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -155,53 +155,52 @@ class Decider(Simplifier):
     ) -> bool | bytes | None:
         """Give the truth of an expanded test, or `defined(NAME)` if that is all it still asks.
 
-        `around` has the enclosing tests. An optional name is one that may be undefined here. None
-        means that the assumptions do not decide it.
+        `node` is the test as written, and `around` has the enclosing tests. An optional name is one
+        that may be undefined here. None means that the assumptions do not decide it.
         """
-        assumed, names = self._assumed, names_in(test)
+        names = names_in(test)
         # A test that is always true or always false by itself is not this rule's to change.
         if names.isdisjoint(self._assumptions.names) or _truth_given(test, ()) is not None:
             return None
-        tested = (term for term in node.terms() if self._assumptions.bear_on_any(term.names))
-        reads_value = any(term.operator != "defined" for term in tested)
-        if not reads_value and not any(map(asked_if_defined, self._assumptions.tests)):
+        if self._asks_only_what_is_not_assumed(node):
             # Assuming `V >= 3` does not say whether V is defined, but an earlier test may: after
             # `#if V >= 3`, no build takes `#elif defined(V)`.
-            is_open = _truth_given(test, around) is None
-            return (
-                _truth_given(test, self._assumptions.anywhere + around)
-                if is_open and around
-                else None
-            )
-        assumed += self._assumptions.known_values(names)
+            if around and _truth_given(test, around) is None:
+                return _truth_given(test, self._assumptions.anywhere + around)
+            return None
+        assumed = self._assumed + self._assumptions.known_values(names)
         if (truth := _truth_given(test, assumed)) is not None:
             return truth
         optional = [word for word in words_of(test) if word in self._undefined_in_some_builds]
-        # Names from different assumptions are defined in different builds.
-        is_one_group = any(
-            names_in(assumption) >= set(optional) for assumption in self._assumptions.tests
-        )
-        # The test's truth where the optional names are all defined, and where none is.
-        if_defined = if_undefined = None
-        if optional and is_one_group:
-            if_defined, if_undefined = (
-                _truth_given(test, (*assumed, *(Branch(f"defined({n})", holds) for n in optional)))
-                for holds in (True, False)
-            )
+        if_defined = self._truth_if_all(optional, test, assumed, are_defined=True)
+        if_undefined = self._truth_if_all(optional, test, assumed, are_defined=False)
         # What the enclosing tests decide by themselves is not this rule's to change.
         is_ours = if_defined is not None or _truth_given(test, around) is None
         if is_ours and (truth := _truth_given(test, assumed + around)) is not None:
             return truth
-        if optional and None not in (if_defined, if_undefined) and not asked_if_defined(test):
-            definedness = f"{'' if if_defined else '!'}defined({optional[0]})"
-            # With several optional names, check that the first one can speak for all.
-            is_same = (
-                _truth_given(f"!({test}) == !({definedness})", assumed)
-                if len(optional) > 1
-                else True
-            )
-            return encode(definedness) if if_defined != if_undefined and is_same else None
-        return None
+        if {if_defined, if_undefined} != {True, False} or asked_if_defined(test):
+            return None
+        definedness = f"{'' if if_defined else '!'}defined({optional[0]})"
+        # With several optional names, check that the first one can speak for all.
+        is_same = len(optional) == 1 or _truth_given(f"!({test}) == !({definedness})", assumed)
+        return encode(definedness) if is_same else None
+
+    def _asks_only_what_is_not_assumed(self, node: Expression) -> bool:
+        """Whether a test only asks if assumed names are defined, which no assumption states."""
+        terms = (term for term in node.terms() if self._assumptions.bear_on_any(term.names))
+        reads_value = any(term.operator != "defined" for term in terms)
+        return not reads_value and not any(map(asked_if_defined, self._assumptions.tests))
+
+    def _truth_if_all(
+        self, names: Sequence[str], test: str, assumed: Condition, *, are_defined: bool
+    ) -> bool | None:
+        """Give a test's truth where some names are all defined, or none is. None is unknown."""
+        # Names from different assumptions are defined in different builds.
+        go_together = any(names_in(other) >= set(names) for other in self._assumptions.tests)
+        if not (names and go_together):
+            return None
+        definedness = (Branch(f"defined({name})", holds=are_defined) for name in names)
+        return _truth_given(test, (*assumed, *definedness))
 
 
 @cache

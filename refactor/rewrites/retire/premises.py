@@ -79,35 +79,71 @@ def check_premises(
     project: Project, retired: Retired, occurrences: Sequence[Occurrence], rule: Retire
 ) -> Iterator[Finding]:
     """Report what speaks against a retirement, such as another value or a use that would stay."""
-    defining = {definition: o for o in occurrences if (definition := o.definition)}
+    defining = {other.definition: other for other in occurrences if other.definition}
     uses = [other for other in occurrences if other.role in (Role.EXPANDED, Role.TESTED)]
-    if guards := [o for d, o in defining.items() if d.is_include_guard]:
+    guards = [place for definition, place in defining.items() if definition.is_include_guard]
+    if guards:
         yield _GUARD.at(project, guards, Severity.ERROR)
     if retired.way is Way.NEVER:
         yield from _defined_everywhere(project, defining, uses)
         return
     if retired.way is Way.ALWAYS:
         yield from _other_values(project, retired, defining, uses)
-        if retired.text is not None and len(ordered := _range_tests_by_number(uses)) > 1:
-            advice = f"For a minimum, use --assume '{retired.name}>={retired.text}'."
-            yield _SEVERAL_VERSIONS._replace(advice=advice).at(project, list(ordered.values()))
-        if undone := [o for o in occurrences if _is_undefined_for_a_test(project, o, occurrences)]:
-            yield _UNDEFINED_FOR_A_TEST.at(project, undone)
-        if lost := list(_tested_companions(project, retired, rule)):
-            advice = f"Take them out of the block that defines {retired.name}, or retire them too."
-            yield _LOST_WITH_DEFAULT._replace(advice=advice).at(project, lost)
-    if retired.way is Way.INLINE and (defaults := [o for d, o in defining.items() if d.is_default]):
+        yield from _tests_that_vary(project, retired, occurrences, uses)
+        yield from _companions_that_would_go(project, retired, rule)
+    defaults = [place for definition, place in defining.items() if definition.is_default]
+    if retired.way is Way.INLINE and defaults:
         yield _DEFAULT_INLINED.at(project, defaults)
     if retired.parameters:
         yield from find_names_as_parameters(project, retired.parameters, retired.text or "", uses)
     if retired.is_read_outside and not rule.keep_definitions:
-        setting = [o for o in occurrences if o.definition or o.role is Role.UNDEFINED]
-        if setting := [o for o in setting if project.in_scope(o.path)]:
-            yield _READ_OUTSIDE.at(project, setting)
+        yield from _settings_for_outside_headers(project, occurrences)
     if not retired.keeps_definitions:
         yield from _uses_losing_their_definition(project, defining, uses)
-        if defining and (hidden := [o for o in occurrences if _is_code_in_disguise(project, o)]):
-            yield _UNREADABLE.at(project, hidden, Severity.ERROR)
+        if defining:
+            yield from _unreadable_uses(project, occurrences)
+
+
+def _tests_that_vary(
+    project: Project, retired: Retired, occurrences: Sequence[Occurrence], uses: list[Occurrence]
+) -> Iterator[Finding]:
+    """Warn of tests which show that an "always defined" macro has other values, or none."""
+    # These are tests such as `V >= 3`, by the number that each compares with.
+    range_tests = _range_tests_by_number(uses) if retired.text is not None else {}
+    if len(range_tests) > 1:
+        advice = f"For a minimum, use --assume '{retired.name}>={retired.text}'."
+        yield _SEVERAL_VERSIONS._replace(advice=advice).at(project, list(range_tests.values()))
+    undefs = [o for o in occurrences if _is_undefined_for_a_test(project, o, occurrences)]
+    if undefs:
+        yield _UNDEFINED_FOR_A_TEST.at(project, undefs)
+
+
+def _companions_that_would_go(
+    project: Project, retired: Retired, rule: Retire
+) -> Iterator[Finding]:
+    """Warn of other macros that are tested, and are defined in the block that gives the default."""
+    if companions := list(_tested_companions(project, retired, rule)):
+        advice = f"Take them out of the block that defines {retired.name}, or retire them too."
+        yield _LOST_WITH_DEFAULT._replace(advice=advice).at(project, companions)
+
+
+def _settings_for_outside_headers(
+    project: Project, occurrences: Sequence[Occurrence]
+) -> Iterator[Finding]:
+    """Name the definitions and `#undef`s in PATH that stay for outside headers to read."""
+    settings = [
+        other
+        for other in occurrences
+        if (other.definition or other.role is Role.UNDEFINED) and project.in_scope(other.path)
+    ]
+    if settings:
+        yield _READ_OUTSIDE.at(project, settings)
+
+
+def _unreadable_uses(project: Project, occurrences: Sequence[Occurrence]) -> Iterator[Finding]:
+    """Refuse if the name stands in what may be compiled, but was not read as code."""
+    if unread := [other for other in occurrences if _is_code_in_disguise(project, other)]:
+        yield _UNREADABLE.at(project, unread, Severity.ERROR)
 
 
 def _tested_companions(project: Project, retired: Retired, rule: Retire) -> Iterator[Occurrence]:

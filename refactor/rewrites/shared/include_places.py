@@ -1,11 +1,12 @@
 """Where a new `#include` changes nothing but what it declares."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from refactor.model.definitions import has_guard
 from refactor.model.guards import guard_of
-from refactor.model.includes import includes_in
+from refactor.model.includes import Include, includes_in
 from refactor.model.project import Project
 from refactor.model.system_macros import is_read_by_system_headers
 from refactor.syntax.cpp.blocks import blocks_around
@@ -23,49 +24,65 @@ def harmless_places(project: Project, source: Source, limit: int, added: str | N
     They come after every `#define` that may configure the system's headers or the new header, and
     no `#pragma pack` is in force in them. `added` is the new header's path, if it is the project's.
     """
-    added_sources = (
-        [other for other in project.includes.reach(added) if other != source] if added else []
-    )
-    added_includes = {include.name for other in added_sources for include in includes_in(other)}
-    guard_definition = guard.definition if (guard := guard_of(source)) else None
-    has_defined = False
+    directives = list(takewhile(lambda directive: directive.start < limit, source.directives))
+    includes = {include.directive: include for include in includes_in(source)}
+    configuring = set(_configuring_directives(project, source, directives, added))
     places: list[range] = []
     start: int | None = source.start_after_bom  # of the current stretch, or None between two
     packing = 0  # how many `#pragma pack`s are in force
-    included = {include.directive: include for include in includes_in(source)}
-    for directive in source.directives:
-        if directive.start >= limit:
-            break
-        include = included.get(directive)
-        path = project.includes.resolve(include) if include else None
-        header = project.source(path) if path else None
-        line, following = source.line_start(directive.start), source.next_line(directive.end)
-        name = source.first_operand(directive) if directive.keyword == "define" else None
-        configures_added = name is not None and any(
-            _has_test_of(other, name[0]) for other in added_sources
-        )
-        # What an outside header tests is not known, so any `#define` above may configure it. The
-        # new header must then not bring it in earlier.
-        may_be_configured = (
-            has_defined and include and not header and include.name in added_includes
-        )
-        has_defined |= name is not None and directive != guard_definition
-        is_switch = _sets_switch(source, directive) or (header and _starts_with_switch(header))
-        if is_switch or configures_added or may_be_configured:
+    for directive in directives:
+        if directive in configuring:
             places, start = [], None  # all places so far come too early
         packing += _changes_of_packing(source).get(directive, 0)
-        packing += _net_packing(header) if header else 0
-        if include and not header and _PACKING_HEADER.fullmatch(include.name):
-            packing += -1 if "pop" in include.name.lower() else 1
+        if directive in includes:
+            packing += _packing_left_by(project, includes[directive])
         packing = max(0, packing)  # a reset with nothing in force must not hide the next push
-        if packing > 0 and start is not None:
-            places.append(range(start, line + 1))
+        if packing and start is not None:
+            places.append(range(start, source.line_start(directive.start) + 1))
             start = None
-        elif packing <= 0 and start is None and not source.condition_at(directive.end):
-            start = following
+        elif not packing and start is None and not source.condition_at(directive.end):
+            start = source.next_line(directive.end)
     if start is not None:
         places.append(range(start, max(start, source.line_start(limit)) + 1))
     return places
+
+
+def _configuring_directives(
+    project: Project, source: Source, directives: Sequence[Directive], added: str | None
+) -> Iterator[Directive]:
+    """Yield those of a file's `directives` that an include of the header `added` must follow."""
+    reached = project.includes.reach(added) if added else ()
+    brought_in = [other for other in reached if other != source]
+    names_brought_in = {include.name for other in brought_in for include in includes_in(other)}
+    includes = {include.directive: include for include in includes_in(source)}
+    guard = guard_of(source)
+    follows_a_define = False
+    for directive in directives:
+        if _sets_switch(source, directive):
+            yield directive
+        if directive.keyword == "define" and (operand := source.first_operand(directive)):
+            name, _ = operand
+            follows_a_define |= not guard or directive != guard.definition
+            if any(_has_test_of(other, name) for other in brought_in):
+                yield directive
+        elif include := includes.get(directive):
+            if path := project.includes.resolve(include):
+                if _starts_with_switch(project.source(path)):
+                    yield directive
+            elif follows_a_define and include.name in names_brought_in:
+                # What an outside header tests is not known, so any `#define` above may configure
+                # it. The new header must then not bring it in earlier.
+                yield directive
+
+
+def _packing_left_by(project: Project, include: Include) -> int:
+    """Count the `#pragma pack`s that a header leaves in force, or as a negative those it ends."""
+    if path := project.includes.resolve(include):
+        return _net_packing(project.source(path))
+    # Windows has such headers: `pshpack1.h` and `poppack.h`.
+    if _PACKING_HEADER.fullmatch(include.name):
+        return -1 if "pop" in include.name.lower() else 1
+    return 0
 
 
 def _has_test_of(header: Source, name: str) -> bool:

@@ -63,8 +63,9 @@ class BranchCheck:
     def _check_same_builds_read_each_line(self, file: EditedFile) -> Iterator[Finding]:
         """Yield an error if a file's edits change which builds read some line.
 
-        A stretch is the text between two directives of conditionals. The edited ones that no build
-        reads are stored in `self.dead`, so that later checks allow their text to be cut.
+        A stretch is the text between two directives of conditionals, the edges. The edited ones
+        that no build reads are stored in `self.dead`, so that later checks allow their text to be
+        cut.
         """
         source = file.before
         if not _is_balanced(file.after):
@@ -77,25 +78,17 @@ class BranchCheck:
         if not touched or not (self._revision.retired or self._revision.assumptions):
             return
         stretches = [(first.end, second.start) for first, second in pairwise(edges)]
-        # Each edited stretch counts as dead until some build is found to read it.
-        dead = set(stretches)
-        condition_pairs = (
-            self._conditions_in_builds
-            if self._revision.assumptions
-            else self._conditions_before_and_after
-        )
-        dead -= {stretch for stretch in stretches if not file.edits_in(*stretch)}
         # A stretch is found again in the edited file by its first token that stays.
         first_kept = [_first_kept(file, *stretch) for stretch in stretches]
-        kept_at = [None if kept is None else file.moved(kept) for kept in first_kept]
-        for before, after in (
-            pair for variant in variants() for pair in condition_pairs(file, touched, variant)
-        ):
-            for edge, stretch, kept in zip(edges, stretches, kept_at, strict=False):
-                was = before.at(stretch[0])
+        # Each edited stretch counts as dead until some build is found to read it.
+        dead = {stretch for stretch in stretches if file.edits_in(*stretch)}
+        for before, after in self._conditions_to_compare(file, touched):
+            for edge, stretch, kept in zip(edges, stretches, first_kept, strict=False):
+                was = before.at(edge.end)
                 if stretch in dead and possible(was):
                     dead.remove(stretch)
-                if kept is not None and (now := after.at(kept)) != was and self._differ(was, now):
+                now = was if kept is None else after.at(file.moved(kept))
+                if now != was and self._differ(was, now):
                     yield self._difference_error(source, edge.start, was, now)
                     return
         self.dead[source.path] = Regions(sorted(dead))
@@ -104,6 +97,16 @@ class BranchCheck:
         for directive in sorted(touched):
             if is_test(directive) and not file.is_cut(directive.start):
                 yield from self.names_read_as_zero(source, directive)
+
+    def _conditions_to_compare(
+        self, file: EditedFile, touched: set[Directive]
+    ) -> Iterator[tuple[Conditions, Conditions]]:
+        """Yield a file's conditions before and after the edits, for each choice of definitions."""
+        for variant in variants():
+            if self._revision.assumptions:
+                yield from self._conditions_in_builds(file, touched, variant)
+            else:
+                yield from self._conditions_before_and_after(file, touched, variant)
 
     def _conditions_before_and_after(
         self, file: EditedFile, touched: set[Directive], variant: Variant

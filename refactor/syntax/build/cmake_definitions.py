@@ -259,13 +259,7 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
     # An option such as `-Xcompiler` would lose its value.
     if number and re.fullmatch(rb"-X\w+|--compiler-options", command.words[number - 1]):
         return None
-    arguments = (
-        a
-        for a in _join_generator_expressions(source, command.arguments)
-        if a.start <= flag.start < a.end
-    )
-    items = (item for argument in arguments for item in _items_of(source, command, argument))
-    if not (item := next((item for item in items if item.start <= flag.start < item.end), None)):
+    if not (item := _list_item_at(source, command, flag.start)):
         return None
     words = [word.text for word in shell.words(source.data, item.start, item.end)]
     # Outside a list, the item must hold only options and variables.
@@ -273,19 +267,27 @@ def cut_flag(source: Source, flag: Flag) -> Range | None:
         return None  # a sentence, perhaps
     # If the flag is all of its list item, the item goes.
     cut = cut_from_words(source, flag, (item.start, item.end), lambda: item.cut)
-    # Where only `set(A "${A}")` would remain, the whole command goes. So its one value must be
-    # `${A}` and then the flag, with no `;` that would start another item.
-    if (
-        cut
-        and len(command.arguments) == 2
-        and words[:-1] == [_self_reference(command)]
-        and len(
-            _split_outside_generator_expressions(source.data, command.arguments[1].content, b";")
-        )
-        == 1
-    ):
+    if cut and _only_appends_last_word(source, command, words):
         return whole_lines(source, command.start, command.end) or cut
     return cut
+
+
+def _list_item_at(source: Source, command: Command, offset: int) -> _Item | None:
+    """Find the item that holds an offset, in an argument that may be a list such as `a;b`."""
+    for argument in _join_generator_expressions(source, command.arguments):
+        if argument.start <= offset < argument.end:
+            items = _items_of(source, command, argument)
+            return next((item for item in items if item.start <= offset < item.end), None)
+    return None
+
+
+def _only_appends_last_word(source: Source, command: Command, words: list[bytes]) -> bool:
+    """Whether a command is `set(A "${A} WORD")`, and so does nothing once that word is gone."""
+    if len(command.arguments) != 2 or words[:-1] != [_self_reference(command)]:
+        return False
+    _, value = command.arguments
+    # A `;` would start another item.
+    return len(_split_outside_generator_expressions(source.data, value.content, b";")) == 1
 
 
 def _lists_of_definitions(command: Command) -> list[Argument]:

@@ -150,35 +150,15 @@ def _is_declared_at(source: Source, start: int, end: int) -> bool:
 
     Its neighbours decide if they can, and else a parse.
     """
-    following = text_after(source, end)
-    before = [token.text for token in islice(tokens_before(source, start), 3)]
-    previous = "".join(before[:1])
+    following, previous = text_after(source, end), text_before(source, start)
     if following not in _AFTER_DECLARED or previous in _BEFORE_OPERANDS:
         return False
-    # A qualified name is declared only by `using a::name;`.
     if previous == "::":
-        statement = head_before(source, start)
-        return statement[:1] == ["using"] and {"=", "namespace"}.isdisjoint(statement)
-    if before[:2] == ["*", "("] and not BUILT_IN_TYPES.isdisjoint(before[2:]):
-        return True  # `int (*rows)[2]`, which a parser may take for a cast
-    if is_parenthesized_declarator(source, start, end):
+        return _is_using_declaration(head_before(source, start))
+    if previous in _BEFORE_TYPE_NAMES or _is_declared_in_parentheses(source, start, end):
         return True
-    if previous in _BEFORE_TYPE_NAMES:
-        return True
-    if previous in ("{", ","):
-        block = next(blocks_around(source, start), None)
-        if block and block.scope is Scope.ENUM:
-            return True
-        if is_in_initializer(source, start):
-            return False
-    # In square brackets: `auto [name, b]` and a lambda's `[name = 1]` declare it.
-    if previous in ("[", ",") and following in (",", "]", "="):
-        statement = head_before(source, start)
-        opening = max((n for n, word in enumerate(statement) if word == "["), default=None)
-        if opening is not None and "]" not in statement[opening:]:
-            # It looks two words back, for the sake of `auto& [name, b]`.
-            is_binding = "auto" in statement[max(0, opening - 2) : opening]
-            return is_binding or following == "="
+    if (in_list := _is_declared_as_list_item(source, start, previous, following)) is not None:
+        return in_list
     # `struct {...} name;`, where the braces are part of the declaration.
     if previous == "}":
         return following in ";,=[" and bool(whole_head_before(source, start))
@@ -190,6 +170,42 @@ def _is_declared_at(source: Source, start: int, end: int) -> bool:
     if previous == "," and "}" in (statement := whole_head_before(source, start)):
         return Statement(" ".join(statement), "").position is Position.DECLARED
     return Statement.around(source, start, end).position is Position.DECLARED
+
+
+def _is_using_declaration(statement: list[str]) -> bool:
+    """Whether a statement starts like `using a::name;`, which alone declares a qualified name."""
+    return statement[:1] == ["using"] and {"=", "namespace"}.isdisjoint(statement)
+
+
+def _is_declared_in_parentheses(source: Source, start: int, end: int) -> bool:
+    """Whether a name is declared as in `int (*name)[2]`, which a parser may take for a cast."""
+    nearest_first = [token.text for token in islice(tokens_before(source, start), 3)]
+    is_pointer = nearest_first[:2] == ["*", "("]
+    follows_built_in_type = not BUILT_IN_TYPES.isdisjoint(nearest_first[2:])
+    return (is_pointer and follows_built_in_type) or is_parenthesized_declarator(source, start, end)
+
+
+def _is_declared_as_list_item(
+    source: Source, start: int, previous: str, following: str
+) -> bool | None:
+    """Whether a name in an enum, an initializer or square brackets is declared there.
+
+    Give None if it is no item of such a list. `previous` and `following` are its neighbours.
+    """
+    if previous in ("{", ","):
+        block = next(blocks_around(source, start), None)
+        if block and block.scope is Scope.ENUM:
+            return True
+        if is_in_initializer(source, start):
+            return False
+    if previous in ("[", ",") and following in (",", "]", "="):
+        statement = head_before(source, start)
+        opening = max((n for n, word in enumerate(statement) if word == "["), default=None)
+        if opening is not None and "]" not in statement[opening:]:
+            # `auto [name, b]` declares it, and so do `auto& [name, b]` and a lambda's `[name = 1]`.
+            is_binding = "auto" in statement[max(0, opening - 2) : opening]
+            return is_binding or following == "="
+    return None
 
 
 def is_parenthesized_declarator(

@@ -1,6 +1,6 @@
 """Checks the units that a change touches, then the changed lines that they skip."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from refactor.codes import FindingCode
@@ -80,58 +80,65 @@ class Checking:
         files = files_of_interest(self._trees)
         lines = list(lines_of_interest(self._trees, self._probes, files))
         with self._trees.probed(self._probes, files):
-            read = self._runner.each("Preprocessing", units, self._reader.read, self._name_of_unit)
-            surveys = dict(zip(units, read, strict=True))
-            seen = set().union(*(survey.passed_probes for survey in read))
-            self._compared_probes.update(*(survey.compared_probes for survey in read))
-            skipped = [line for line in lines if not line.probes & seen]
-            has_differences = any(survey.differences for survey in read)
-            read_by = {unit: survey.files for unit, survey in surveys.items()}
-            if not has_differences:  # a difference stops the write whatever trials show
-                self._trials.preprocess(skipped, read_by)
-        touched = {unit: r for unit, r in surveys.items() if r.is_touched or is_required}
+            surveys = self._preprocess_units(units)
+            passed_probes = set().union(*(survey.passed_probes for survey in surveys.values()))
+            self._look_for_trials(
+                [line for line in lines if not line.probes & passed_probes], surveys
+            )
+        touched = {
+            unit: survey for unit, survey in surveys.items() if survey.is_touched or is_required
+        }
         self._read_files.update(*(survey.files for survey in touched.values()))
         results = self._compile_units(touched, is_required)
-        # If a proof is needed and a unit of the build is not proved, trials cannot help.
-        can_pass = not self._needs_proof or all(result.is_proved for result in results)
-        if can_pass and self._trials.need_compiling:
-            with self._trees.probed(self._probes, files):
-                jobs = self._trials.worth_compiling()
-            self._trials.compile(jobs, self.builder, needs_proof=self._needs_proof)
-        self._compared_probes |= self._trials.compared
-        self._built_probes |= self._trials.built
-        self._read_files |= self._trials.read
+        self._finish_trials(files, results)
         discarded = self._discarded_lines(lines, touched, results)
         unchecked = [
             line
             for line in lines
             if not self._is_checked(line) or (line.file, line.number) in discarded
         ]
-        # A repair is an `#if` test whose old name was undefined, while its new one is defined.
-        repairs = {repair for survey in read for repair in survey.repairs}
-        # These are the edited files that no checked unit reads.
-        uncovered = set(self._change.drafts) - self._read_files
+        unread = set(self._change.drafts) - self._read_files
         mends = self._check_mends(touched)
         # Declared targets are linked afterwards, and a whole build has been already.
         may_not_link = self._change.mends and not (is_required or self._is_linked or mends.failed)
         doubts = LinkDoubts(self._change, self._runner, self.builder, self._trees.build_folder)
+        errors = with_original_lines(self._change, "\n".join(self.builder.failure_outputs.values()))
         return Verification(
             (*results, *self._trials.results),
-            # The rules use these for another try.
-            verdicts=Verdicts(
-                mends.failed,
-                with_original_lines(self._change, "\n".join(self.builder.failure_outputs.values())),
-            ),
+            verdicts=Verdicts(mends.failed, errors),  # the rules use these for another try
             has_unconfirmed_mends=bool(mends.unconfirmed),
             link_doubts=tuple(doubts.warnings() if may_not_link else ()),
-            uncovered=tuple(sorted(uncovered, key=lambda file: (not is_cpp_file(file.name), file))),
-            coverage=coverage_of(lines, unchecked, self._read_files, seen, discarded),
-            repairs=tuple(
-                Diagnostic(f"{old} was undefined here, and {new} is defined", file, line)
-                for file, line, old, new in sorted(repairs)
-            ),
-            warnings=(*self._never_defined(lines, seen), *self._link_clash_warnings()),
+            uncovered=tuple(sorted(unread, key=lambda file: (not is_cpp_file(file.name), file))),
+            coverage=coverage_of(lines, unchecked, self._read_files, passed_probes, discarded),
+            repairs=_tests_that_renames_repair(surveys.values()),
+            warnings=(*self._never_defined(lines, passed_probes), *self._link_clash_warnings()),
         )
+
+    def _preprocess_units(self, units: Sequence[Unit]) -> dict[Unit, UnitSurvey]:
+        """Survey each unit, and record the probes in the code whose tokens stayed the same."""
+        surveys = self._runner.each("Preprocessing", units, self._reader.read, self._name_of_unit)
+        self._compared_probes.update(*(survey.compared_probes for survey in surveys))
+        return dict(zip(units, surveys, strict=True))
+
+    def _look_for_trials(self, skipped: list[Line], surveys: dict[Unit, UnitSurvey]) -> None:
+        """Preprocess units with other switches, to reach the changed lines that the build skips."""
+        # A difference stops the write whatever trials show.
+        if not any(survey.differences for survey in surveys.values()):
+            self._trials.preprocess(
+                skipped, {unit: survey.files for unit, survey in surveys.items()}
+            )
+
+    def _finish_trials(self, probed_files: set[Path], results: Sequence[UnitResult]) -> None:
+        """Compile the trials that need it, and count all that the trials reached as checked."""
+        # If a proof is needed and a unit of the build is not proved, trials cannot help.
+        can_pass = not self._needs_proof or all(result.is_proved for result in results)
+        if can_pass and self._trials.need_compiling:
+            with self._trees.probed(self._probes, probed_files):
+                jobs = self._trials.worth_compiling()
+            self._trials.compile(jobs, self.builder, needs_proof=self._needs_proof)
+        self._compared_probes |= self._trials.compared
+        self._built_probes |= self._trials.built
+        self._read_files |= self._trials.read
 
     def _discarded_lines(
         self, lines: list[Line], touched: Mapping[Unit, UnitSurvey], results: Sequence[UnitResult]
@@ -271,3 +278,12 @@ def _differing_words(old: str, new: str) -> tuple[str, str]:
         while before and after and before[end] == after[end]:
             del before[end], after[end]
     return "_".join(before), "_".join(after)
+
+
+def _tests_that_renames_repair(surveys: Iterable[UnitSurvey]) -> tuple[Diagnostic, ...]:
+    """Name each `#if` whose old name was undefined, while its new one is defined."""
+    repairs = {repair for survey in surveys for repair in survey.repairs}
+    return tuple(
+        Diagnostic(f"{old} was undefined here, and {new} is defined", file, line)
+        for file, line, old, new in sorted(repairs)
+    )

@@ -168,69 +168,95 @@ def _read_as_functor(source: Source, item: Item) -> Functor | None:
     template = next(iter(named_children(tree.root)), None)
     if tree.root.has_error or not template or template.type != "template_declaration":
         return None
-    declared, parameters = named_children(template)[-1], type_parameters(template)
+    declared = named_children(template)[-1]
     is_function = declared.type == "function_definition"
     operator, aliases = (declared, []) if is_function else _function_and_aliases(declared)
+    cast = _read_cast(operator, aliases) if operator else None
+    name = _plain_name_of(declared)
+    parameters = type_parameters(template)
     # A class may have more than two parameters, if all the others have defaults.
-    more = named_children(template.child_by_field_name("parameters"))[2:]
-    if not is_function and all(node.type.startswith("optional_") for node in more):
+    further = named_children(template.child_by_field_name("parameters"))[2:]
+    if not is_function and all(node.type.startswith("optional_") for node in further):
         parameters = parameters[:2]
-    function = function_declarator(operator) if operator else None
-    # A None among `parameters` is one that is no plain type, such as `int N`.
-    if not operator or not function or len(parameters) not in (1, 2) or None in parameters:
+    if not operator or not cast or not name or len(parameters) not in (1, 2):
         return None
-    name = (function if is_function else declared).child_by_field_name(
-        "declarator" if is_function else "name"
-    )
-    arguments = named_children(function.child_by_field_name("parameters"))
-    body = operator.child_by_field_name("body")
-    if (
-        not name
-        or name.type not in ("identifier", "type_identifier")
-        or len(arguments) != 1
-        or not body
-    ):
+    # A parameter such as `int N` is None here, and so is neither of the cast's types.
+    if not {cast.input_type, cast.output_type}.issuperset(parameters):
         return None
-    # `wrappers` are the declarators around the argument's name, of which only `&` may occur.
-    *wrappers, argument = [*declarators(arguments[0])] or arguments
-    input_type = text_of(arguments[0].child_by_field_name("type"))
-    result_type = text_of(operator.child_by_field_name("type"))
-    output_type = _cast_type(body, text_of(argument), result_type)
-    if not output_type or input_type == output_type or output_type == "auto":
-        return None
-    if not {input_type, output_type}.issuperset(parameters):
-        return None
-    if any(node.type != "reference_declarator" for node in wrappers):
-        return None
-    # The declared result must be the type cast to, perhaps by `auto` or one of the class's aliases.
-    results = (output_type, "auto", *(word for alias in aliases for word in words_in(alias)))
-    if result_type not in results:
-        return None
-    # The head starts right after the node before it, as the tree has blanks for annotations.
-    opening = operator.prev_sibling
-    while opening and opening.type == "comment":
-        opening = opening.prev_sibling
-    start = next(
-        t.start for t in item.tokens if opening and t.start >= item.start + opening.end_byte
-    )
-    spelled = words_in(arguments[0])
+    start = _start_of_head(item, operator)
     # The first line inside the braces shows one level of indentation.
-    inner = item.start + named_children(body)[0].start_byte if is_function else start
+    inner = item.start + named_children(cast.body)[0].start_byte if is_function else start
     return Functor(
         source,
         item,
         class_key="" if is_function else declared.children[0].type,
-        name=text_of(name),
+        name=name,
         parameters=tuple(map(str, parameters)),
-        input_type=input_type,
-        output_type=output_type,
-        head=decode(source.data[start : item.start + body.start_byte]),
-        argument=text_of(argument),
-        takes_any_value=not wrappers or ("const" in spelled and "&" in spelled),
+        input_type=cast.input_type,
+        output_type=cast.output_type,
+        head=decode(source.data[start : item.start + cast.body.start_byte]),
+        argument=cast.argument,
+        takes_any_value=cast.takes_any_value,
         indent=source.indent_at(inner).removeprefix(source.indent_at(item.start)) or "  ",
         aliases=tuple(map(text_of, aliases)),
-        has_more_parameters=bool(more),
+        has_more_parameters=bool(further),
     )
+
+
+class _CastingFunction(NamedTuple):
+    """A function that only returns its one argument, cast to another type."""
+
+    argument: str
+    input_type: str
+    output_type: str
+    takes_any_value: bool  # by value or by const reference
+    body: Node
+
+
+def _read_cast(function: Node, aliases: Sequence[Node]) -> _CastingFunction | None:
+    """Read a function's definition as a mere cast. `aliases` are the type aliases of its class."""
+    declarator, body = function_declarator(function), function.child_by_field_name("body")
+    parameters = named_children(declarator.child_by_field_name("parameters")) if declarator else []
+    if not body or len(parameters) != 1:
+        return None
+    (parameter,) = parameters
+    # `wrappers` are the declarators around the parameter's name, of which only `&` may occur.
+    *wrappers, name = [*declarators(parameter)] or [parameter]
+    if any(node.type != "reference_declarator" for node in wrappers):
+        return None
+    input_type = text_of(parameter.child_by_field_name("type"))
+    result_type = text_of(function.child_by_field_name("type"))
+    output_type = _cast_type(body, text_of(name), result_type)
+    if not output_type or output_type in (input_type, "auto"):
+        return None
+    # The declared result must be the type cast to, perhaps by `auto` or one of the class's aliases.
+    words_of_aliases = (word for alias in aliases for word in words_in(alias))
+    if result_type not in (output_type, "auto", *words_of_aliases):
+        return None
+    takes_any_value = not wrappers or {"const", "&"} <= set(words_in(parameter))
+    return _CastingFunction(text_of(name), input_type, output_type, takes_any_value, body)
+
+
+def _plain_name_of(declared: Node) -> str | None:
+    """Give a function's or a class's name, or None if it has a qualifier or template arguments."""
+    if declared.type == "function_definition":
+        declarator = function_declarator(declared)
+        name = declarator.child_by_field_name("declarator") if declarator else None
+    else:
+        name = declared.child_by_field_name("name")
+    return text_of(name) if name and name.type in ("identifier", "type_identifier") else None
+
+
+def _start_of_head(item: Item, function: Node) -> int:
+    """Find the offset in the file where a function of an item starts, with its annotations.
+
+    The tree has blanks for those, such as `__device__`, so go by the end of the node before.
+    """
+    previous = function.prev_sibling
+    while previous and previous.type == "comment":
+        previous = previous.prev_sibling
+    assert previous  # the function follows a `template <...>` or its class's `{`
+    return next(t.start for t in item.tokens if t.start >= item.start + previous.end_byte)
 
 
 def _function_and_aliases(record: Node) -> tuple[Node | None, list[Node]]:

@@ -118,26 +118,19 @@ def generic_casts(project: Project, tree: Tree, item: Item) -> Iterator[GenericC
         callee = node.child_by_field_name("function") if node.type == "call_expression" else None
         if not callee or text_of(callee.child_by_field_name("name")) != "static_cast":
             continue
-        target = text_of(callee.child_by_field_name("arguments"))[1:-1].strip()
+        target = text_of(callee.child_by_field_name("arguments"))[1:-1].strip()  # without `<>`
         operands = named_children(node.child_by_field_name("arguments"))
         around = list(ancestors(node))
-        templates = [outer for outer in around if outer.type == "template_declaration"]
-        names = {name for template in templates for name in type_parameters(template)}
-        functions = [outer for outer in around if outer.type == "function_definition"]
-        in_function_template = any(function.parent in templates for function in functions)
-        if target not in names or len(operands) != 1 or not in_function_template:
+        parameters = _type_parameters_among(around)
+        if target not in parameters or len(operands) != 1:
             continue
         declared = type_of(operands[0])
-        if not declared or declared.indirections or declared.name not in names - {target}:
+        if not declared or declared.indirections or declared.name not in parameters - {target}:
             continue
         if any(_would_need_capture(outer, operands[0]) for outer in around):
             continue
         # The lambdas and function templates around the cast, whose annotations say where it runs.
-        bodies = [
-            o
-            for o in around
-            if o.type == "lambda_expression" or (o.parent in templates and o in functions)
-        ]
+        bodies = [o for o in around if o.type == "lambda_expression" or _is_function_template(o)]
         yield GenericCast(
             item,
             start=tree.base + callee.start_byte,
@@ -148,6 +141,19 @@ def generic_casts(project: Project, tree: Tree, item: Item) -> Iterator[GenericC
             heads=[_words_before_body(tree, body) for body in bodies],
             is_macro_argument=any(_is_macro_call(project, outer) for outer in around),
         )
+
+
+def _is_function_template(node: Node) -> bool:
+    parent_type = node.parent.type if node.parent else ""
+    return node.type == "function_definition" and parent_type == "template_declaration"
+
+
+def _type_parameters_among(nodes: Sequence[Node]) -> set[str | None]:
+    """Name the type parameters of the templates among some nodes, if one of those is a function."""
+    if not any(map(_is_function_template, nodes)):
+        return set()
+    templates = (node for node in nodes if node.type == "template_declaration")
+    return {name for template in templates for name in type_parameters(template)}
 
 
 def _would_need_capture(node: Node, operand: Node) -> bool:

@@ -44,32 +44,36 @@ def site_of(
     Of those whose types may be the error's, the caret picks one. If the caret is in doubt or
     missing, only one may fit.
     """
+    sites = [
+        site
+        for site in _Finder(source, item, failure, table).sites()
+        if site.around.start < line.stop and line.start < site.around.stop
+        if _may_convert_as_in(failure, site, table)
+    ]
+    caret, is_sure = _offset_of_caret([t for t in item.tokens if t.start in line], failure)
+    at_operand = [site for site in sites if site.operand.start == caret]
+    if is_sure and (near := [site for site in sites if caret in site.around]):
+        preferred = at_operand if failure.points_at_operand else [s for s in near if s.is_explicit]
+        return min(preferred or near, key=lambda site: len(site.around))
+    # In doubt, take the one cast whose operand is at the caret.
+    found = [site for site in at_operand if site.is_explicit]
+    if not found and not failure.excerpt:
+        # The log shows no line, so take the one conversion whose types both show in the code.
+        found = [site for site in sites if site.target and site.operand_type]
+    if len(found) == 1:
+        return found[0]
+    raise Left("its cast cannot be told from the line, which may hold a macro", "Mend it by hand.")
+
+
+def _may_convert_as_in(failure: FailedConversion, site: CastSite, table: ConversionTable) -> bool:
+    """Whether the types that a conversion spells may be the two that an error names."""
 
     def may_be(spelled: str | None, wanted: str) -> bool:
         name = table.plain_name(spelled or "")
         # A name that the table lacks, such as a template parameter, may stand for any type.
         return table.is_same_here(name, table.plain_name(wanted)) or not table.knows(name)
 
-    sites = [
-        site
-        for site in _Finder(source, item, failure, table).sites()
-        if site.around.start < line.stop and line.start < site.around.stop
-        if may_be(site.target, failure.target) and may_be(site.operand_type, failure.source)
-    ]
-    caret, is_sure = _offset_of_caret(
-        [token for token in item.tokens if token.start in line], failure
-    )
-    at_operand = [site for site in sites if site.operand.start == caret]
-    if is_sure and (near := [site for site in sites if caret in site.around]):
-        preferred = at_operand if failure.points_at_operand else [s for s in near if s.is_explicit]
-        return min(preferred or near, key=lambda site: len(site.around))
-    # In doubt, take the one cast whose operand is at the caret. If the log shows no line, take the
-    # one conversion whose types both show in the code.
-    explicit = [site for site in at_operand if site.is_explicit]
-    typed = [site for site in sites if site.target and site.operand_type]
-    if len(found := explicit or (typed if not failure.excerpt else [])) == 1:
-        return found[0]
-    raise Left("its cast cannot be told from the line, which may hold a macro", "Mend it by hand.")
+    return may_be(site.target, failure.target) and may_be(site.operand_type, failure.source)
 
 
 def _offset_of_caret(tokens: Sequence[Token], failure: FailedConversion) -> tuple[int, bool]:

@@ -144,61 +144,69 @@ class Flow:
         Say whether the function returns it. `is_split` records that the code already takes a list
         apart.
         """
-        tokens, words = item.tokens, item.words
-        start = _start_of_statement(source, item, index)
+        tokens, start = item.tokens, _start_of_statement(source, item, index)
         if _is_split_at_separator(source, item, index):
             self.is_split = True
             return False
         # `name.size()` ends the search, whereas `name.c_str()` passes the name on.
+        has_member = item.words[index + 1 : index + 2] in (["."], ["->"])
         member = tokens[min(index + 2, len(tokens) - 1)]  # a macro's body may end before its name
-        if words[index + 1 : index + 2] in (["."], ["->"]) and not _PASSES_ON.fullmatch(
-            member.text
-        ):
+        if has_member and not _PASSES_ON.fullmatch(member.text):
             _refuse_unless_it_only_reads(source, member)
             return False
         for opening, position in _enclosing_calls(item, index, start):
-            callee = tokens[opening - 1]
-            if LOADER.fullmatch(callee.text):
-                self.loaders.add((source.path, callee.start))
-                return False
-            if callee.text == self._helper:  # the rule's own function, which tries each name
-                self.is_split = True
-                return False
-            if words[opening - 2] in (".", "->") and _PASSES_ON.fullmatch(callee.text):
-                # `path.append(name)` puts it into `path`.
-                return self._follow_uses_of_variable(source, item, words[opening - 3])
-            if callee.text in KEYWORDS or _PASSES_ON.fullmatch(callee.text):
-                continue
-            if _WRITES_A_BUFFER.fullmatch(callee.text):
-                arguments, _ = split_list(tokens, opening) or ([()], 0)
-                # The buffer is the first argument, but the fifth of MultiByteToWideChar.
-                writes_to_fifth = callee.text.startswith("Multi") and len(arguments) > 4
-                target = arguments[4 if writes_to_fifth else 0]
-                return self._check_room_and_follow_variable(
-                    source, item, next((t for t in target if t.kind is Kind.WORD), callee)
-                )
-            if words[opening - 2] in ("string", "wstring", "auto"):  # `std::string path(name)`
-                return self._check_room_and_follow_variable(source, item, callee)
-            if self._follow_and_tell_if_macro(callee.text, position):
-                continue  # its expansion may be the name again
-            functions = self._definitions_of_function(source, callee.text)
-            if not functions and _CHECKS.fullmatch(callee.text):
-                continue  # an assertion such as `CHECK_NOTNULL(name)` may give its argument back
-            if not functions:
-                qualifier = words[opening - 3] if words[opening - 2] == "::" else ""
-                if not _REPORTS.fullmatch(qualifier):  # as in `errors::NotFound(...)`
-                    _refuse_unless_it_only_reads(source, callee)
-                return False
-            # Follow it into the project's function, and on outwards if that returns it.
-            returns = [
-                self._follow_uses_of_variable(home, function, name)
-                for home, function in functions
-                for name in parameters_taking(self._project, function, position)
-            ]
-            if not any(returns):
-                return False
+            is_returned = self._follow_into_call(source, item, opening, position)
+            if is_returned is not None:
+                return is_returned
         before = [token for token in tokens[:index] if token.start >= start]
         return self._follow_out_of_statement(source, item, before)
+
+    def _follow_into_call(
+        self, source: Source, item: Item, opening: int, position: int
+    ) -> bool | None:
+        """Follow a DLL name that is argument `position` of the call whose `(` is at `opening`.
+
+        Give None if the call's value may be the name again. Otherwise the search ends here: say
+        whether the function `item` comes to return the name, through a variable that gets it.
+        """
+        callee, before_callee = item.tokens[opening - 1], item.words[opening - 2]
+        if LOADER.fullmatch(callee.text):
+            self.loaders.add((source.path, callee.start))
+            return False
+        if callee.text == self._helper:  # the rule's own function, which tries each name
+            self.is_split = True
+            return False
+        passes_on = _PASSES_ON.fullmatch(callee.text)
+        if passes_on and before_callee in (".", "->"):  # `path.append(name)` puts it into `path`
+            return self._follow_uses_of_variable(source, item, item.words[opening - 3])
+        if passes_on or callee.text in KEYWORDS:
+            return None
+        if _WRITES_A_BUFFER.fullmatch(callee.text):
+            return self._check_room_and_follow_variable(
+                source, item, _buffer_of_call(item, opening)
+            )
+        if before_callee in ("string", "wstring", "auto"):  # `std::string path(name)`
+            return self._check_room_and_follow_variable(source, item, callee)
+        if self._follow_and_tell_if_macro(callee.text, position):
+            return None  # its expansion may be the name again
+        if functions := self._definitions_of_function(source, callee.text):
+            return None if self._follow_into_functions(functions, position) else False
+        if _CHECKS.fullmatch(callee.text):
+            return None  # an assertion such as `CHECK_NOTNULL(name)` may give its argument back
+        qualifier = item.words[opening - 3] if before_callee == "::" else ""
+        if not _REPORTS.fullmatch(qualifier):  # as in `errors::NotFound(...)`
+            _refuse_unless_it_only_reads(source, callee)
+        return False
+
+    def _follow_into_functions(self, functions: list[tuple[Source, Item]], position: int) -> bool:
+        """Follow a DLL name into each overload's parameter, and say whether one returns it."""
+        # A list, so that every overload is followed, even after one that returns it.
+        are_returned = [
+            self._follow_uses_of_variable(home, function, parameter)
+            for home, function in functions
+            for parameter in parameters_taking(self._project, function, position)
+        ]
+        return any(are_returned)
 
     def _follow_out_of_statement(self, source: Source, item: Item, before: list[Token]) -> bool:
         """Follow a DLL's name out of its statement, and say whether the function returns it.
@@ -318,3 +326,13 @@ def _enclosing_calls(item: Item, index: int, limit: int) -> Iterator[tuple[int, 
             if item.tokens[at - 1].kind is Kind.WORD:
                 yield at, position
             depth = position = 0
+
+
+def _buffer_of_call(item: Item, opening: int) -> Token:
+    """Give the variable that a call such as `strcpy(` writes to, or else the function's name."""
+    callee = item.tokens[opening - 1]
+    arguments, _ = split_list(item.tokens, opening) or ([()], 0)
+    # The buffer is the first argument, but the fifth of MultiByteToWideChar.
+    writes_to_fifth = callee.text.startswith("Multi") and len(arguments) > 4
+    buffer = arguments[4 if writes_to_fifth else 0]
+    return next((token for token in buffer if token.kind is Kind.WORD), callee)

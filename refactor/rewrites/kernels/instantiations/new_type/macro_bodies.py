@@ -1,6 +1,7 @@
 """Adds the new type to the lists of instantiations that stand in macros' bodies."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from refactor.model.definitions import Definition
 from refactor.model.expansions import uses_through_other_macros
@@ -9,6 +10,7 @@ from refactor.model.templates.entries import Entry
 from refactor.rewrites.kernels.instantiations.additions import BY_HAND
 from refactor.rewrites.kernels.instantiations.new_type import lists
 from refactor.rewrites.kernels.instantiations.new_type.copies import Copies
+from refactor.rewrites.kernels.instantiations.sites import LineSite
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.operands import is_name
@@ -36,55 +38,79 @@ def extend_macros(copies: Copies) -> None:
                     copies.note_left_place(reason, definition.source, item.start)
 
 
+class _CopyResults(NamedTuple):
+    """What a copy of an item in a macro's body would make, at all the calls of that macro."""
+
+    additions: list[tuple[LineSite, list[Entry]]]  # for each call, the entries that are new
+    repeats_some: bool  # it would also make entries that exist
+    separator: str  # what must stand between the item and its copy
+
+
 def _extend_macro(copies: Copies, definition: Definition, item: Tokens, example: Entry) -> None:
     """Repeat an item of a macro's body for the new type, if each call can take that.
 
-    Each call is expanded three ways: with only the copy, with an empty body, and with the item
-    and its copy. May raise Left.
+    `example` is an entry that the macro makes, which shows what names mean. May raise Left.
     """
     source, form, types = definition.source, definition.form, copies.types
-    places = types.places(item, example.scope)
-    parameters = form.parameters or () if form else ()
+    if not form or source.is_exempt(item[0].start):
+        return
     # A macro's parameter stands for its argument, even if it is named like the old type.
-    places = [place for place in places if place.tokens[0].text not in parameters]
-    if not form or not places or source.is_exempt(item[0].start):
+    places_of_old_type = [
+        place
+        for place in types.places(item, example.scope)
+        if place.tokens[0].text not in (form.parameters or ())
+    ]
+    if not places_of_old_type:
         return
-    text, catalogue = types.applied(source.data, item, places), copies.census.catalogue
-    copy_only, empty = form._replace(body=tuple(lexemes_of(text))), form._replace(body=())
-    additions, total, separator = [], 0, ""
-    item_and_copy = form._replace(body=(*lexemes(source.data, item), *lexemes_of(f" {text}")))
-    for caller in _statements_expanding(copies, definition):
-        tokens = lexemes(caller.source.data, caller.origin.tokens)
-        scope = caller.scope._replace(namespace=caller.origin.namespace)
-        made, made_without, made_by_both = (
-            catalogue.expanded(tokens, scope, caller.origin, {form: body})
-            for body in (copy_only, empty, item_and_copy)
-        )
-        if len(made_by_both) <= len(made) and item[-1].text != ";":
-            # Item and copy were read as one declaration, so they need a `;` between them.
-            separator = ";"
-        made = [entry for entry in made if not any(map(entry.is_same_as, made_without))]
-        if any(map(instantiates_or_specializes, made)):
-            # The macro makes the copy where it is called, under the call's `#if`s.
-            site = copies.site_beside(caller, may_leave_ifs=False)
-            additions.append((site, copies.not_yet_existing(site, made)))
-            total += len(made)
-    fresh = [entry for _, entries in additions for entry in entries]
-    if not fresh or not any(types.covers_template(entry.signature.names) for entry in fresh):
+    copy = types.applied(source.data, item, places_of_old_type)
+    results = _try_at_each_call(copies, definition, form, item, copy)
+    fresh = [entry for _, entries in results.additions for entry in entries]
+    are_requested = [types.covers_template(entry.signature.names) for entry in fresh]
+    if not any(are_requested):
         return
-    if len(fresh) < total:
+    if results.repeats_some:
         raise Left("some calls of this macro would repeat an instantiation", BY_HAND)
-    if not all(types.covers_template(entry.signature.names) for entry in fresh):
+    if not all(are_requested):
         raise Left("this list also serves other templates", BY_HAND)
-    if condition := next((site.condition for site, _ in additions if site.condition), None):
+    if condition := next((site.condition for site, _ in results.additions if site.condition), None):
         raise Left(f"it needs {spelled_condition(condition)}, and a macro can hold no #if", BY_HAND)
     if _fills_enum_or_table(copies, definition.name):
         raise Left("this list also fills an enum or a table, whose items would move", BY_HAND)
     # A copy of `X(kF32, float)` repeats the tag kF32, which a `case` made from it cannot bear.
     if (tag := _tag_of_row(copies, item, form, fresh)) and _has_other_uses(copies, definition):
         raise Left(f"this list also makes code that needs another name than {tag}", BY_HAND)
-    edit = lists.after_item(source, item, text, separator)
-    copies.lengthen_list(source, edit, item[0].start, additions)
+    edit = lists.after_item(source, item, copy, results.separator)
+    copies.lengthen_list(source, edit, item[0].start, results.additions)
+
+
+def _try_at_each_call(
+    copies: Copies, definition: Definition, form: MacroForm, item: Tokens, copy: str
+) -> _CopyResults:
+    """Find what the text `copy` would make after an item of a macro's body. May raise Left.
+
+    Each call is expanded with three bodies: only the copy, nothing, and the item with its copy.
+    """
+    item_and_copy = (*lexemes(definition.source.data, item), *lexemes_of(f" {copy}"))
+    forms = [form._replace(body=body) for body in (tuple(lexemes_of(copy)), (), item_and_copy)]
+    additions, repeats_some, separator = [], False, ""
+    for caller in _statements_expanding(copies, definition):
+        call = lexemes(caller.source.data, caller.origin.tokens)
+        scope = caller.scope._replace(namespace=caller.origin.namespace)
+        with_copy, with_nothing, with_both = (
+            copies.census.catalogue.expanded(call, scope, caller.origin, {form: other})
+            for other in forms
+        )
+        if len(with_both) <= len(with_copy) and item[-1].text != ";":
+            # Item and copy were read as one declaration, so they need a `;` between them.
+            separator = ";"
+        made = [entry for entry in with_copy if not any(map(entry.is_same_as, with_nothing))]
+        if any(map(instantiates_or_specializes, made)):
+            # The macro makes the copy where it is called, under the call's `#if`s.
+            site = copies.site_beside(caller, may_leave_ifs=False)
+            fresh = copies.not_yet_existing(site, made)
+            additions.append((site, fresh))
+            repeats_some |= len(fresh) < len(made)
+    return _CopyResults(additions, repeats_some, separator)
 
 
 def _tag_of_row(copies: Copies, item: Tokens, form: MacroForm, made: Sequence[Entry]) -> str | None:

@@ -1,7 +1,8 @@
 """Finds where a statement or a call has the old type as an argument, and puts the new one there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import NamedTuple
 
 from refactor.model.templates.census import Census
@@ -156,52 +157,53 @@ class TypeSwap:
         """
         arguments = (argument for part in signature.path for argument in part.arguments or ())
         places = [place for argument in arguments for place in self.in_argument(argument, scope)]
-        parts = [signature.head, signature.trailing_result, *(signature.parameters or ())]
-        found = [self._old_spellings(part, scope) for part in parts]
         # Nothing changes unless the old type is a template argument, written or left for the
         # compiler to deduce, as in `template void f(half);`.
         if not places and not self._may_deduce(signature, scope):
             return []
-        self._check_no_alias_hides_old(signature, parts, scope)
-        if not any(found):
+        types = _result_and_parameters(signature)
+        self._check_no_alias_hides_old(signature, types, scope)
+        spellings_by_type = [self._old_spellings(tokens, scope) for tokens in types]
+        if not any(spellings_by_type):
             return places
-        templates = self._templates_of(signature, scope) or list(
-            _member_templates_of(signature, scope)
-        )
+        templates = self._templates_of(signature, scope) or [
+            *_member_templates_of(signature, scope)
+        ]
         if not templates:
             # With no template to compare, assume that a class changes and a built-in type stays.
-            return places + [
-                spelling for listed in found for spelling in listed if not self._is_built_in
-            ]
+            return places if self._is_built_in else [*places, *chain(*spellings_by_type)]
         template = max(templates, key=lambda candidate: _count_shared_words(candidate, signature))
         varying = self._parameters_that_may_take_old_type(template, signature, scope)
-        models = [template.head, template.trailing_result, *(template.parameters or ())]
-        for listed, model in zip(found, models, strict=False):
-            # A depth counts the open `<`. Where the template has `Map<T, Vec<float>>`, only the
-            # first `float` of `Map<float, Vec<float>>` is at the depth of `T`, and changes.
-            depths = {
-                spelling.depth
-                for spelling in spellings_in(model)
-                if spelling.tokens[0].text in varying
-            }
-            # A class such as `half` is rarely fixed beside a `T`, so it changes at any depth.
-            changing = [
-                spelling
-                for spelling in listed
-                if spelling.depth in depths or (depths and not self._is_built_in)
-            ]
-            # If the template has `typename Acc<T>::type` where this has `float`, the new type may
-            # not come to `float` there.
-            if (
-                self._is_built_in
-                and listed
-                and not changing
-                and not self._old_spellings(model, scope)
-            ):
-                cause = f"the template works its {self.wish.old} out, and may come to another type"
-                raise Left(cause, "Instantiate it by hand.")
-            places += changing
+        for spellings, generic in zip(
+            spellings_by_type, _result_and_parameters(template), strict=False
+        ):
+            places += self._standing_for_parameters(spellings, generic, varying, scope)
         return places
+
+    def _standing_for_parameters(
+        self,
+        spellings: list[Spelling],
+        generic: Tokens,
+        parameters: Collection[str],
+        scope: Viewpoint,
+    ) -> list[Spelling]:
+        """Pick the old type's spellings in one type that stand for a template's `parameters`.
+
+        `generic` is that type as the template has it. Raise Left if that works the old type out.
+        """
+        # A depth counts the open `<`. Where the template has `Map<T, Vec<float>>`, only the first
+        # `float` of `Map<float, Vec<float>>` is at the depth of `T`, and changes.
+        depths = {name.depth for name in spellings_in(generic) if name.tokens[0].text in parameters}
+        if not self._is_built_in:
+            # A class such as `half` is rarely fixed beside a `T`, so it changes at any depth.
+            return spellings if depths else []
+        changing = [spelling for spelling in spellings if spelling.depth in depths]
+        # If the template has `typename Acc<T>::type` where this has `float`, the new type may not
+        # come to `float` there.
+        if spellings and not changing and not self._old_spellings(generic, scope):
+            cause = f"the template works its {self.wish.old} out, and may come to another type"
+            raise Left(cause, "Instantiate it by hand.")
+        return changing
 
     def _check_no_alias_hides_old(
         self, signature: Signature, parts: Sequence[Tokens], scope: Viewpoint
@@ -313,3 +315,8 @@ def _count_shared_words(template: Signature, given: Signature) -> int:
     """Count the words that an instantiation's parameters have in common with a template's."""
     pairs = zip(template.parameters or (), given.parameters or (), strict=True)
     return sum(len(set(words(model)) & set(words(parameter))) for model, parameter in pairs)
+
+
+def _result_and_parameters(signature: Signature) -> list[Tokens]:
+    """List a function's result, as written before its name and after `->`, and its parameters."""
+    return [signature.head, signature.trailing_result, *(signature.parameters or ())]
