@@ -26,10 +26,6 @@ _C_LIBRARY_NAME = re.compile(
     r"|netdb|poll|process|pthread|regex|sched|semaphore|setjmp|signal|strings?|syslog|termios"
     r"|threads|time|unistd|wchar|wctype)\.h"
 )
-_ISO_C_HEADERS = """
-assert complex ctype errno fenv float inttypes limits locale math setjmp signal stdarg stdbool
-stddef stdint stdio stdlib string time wchar wctype
-"""
 _SYSTEM_NAME = re.compile(rf"\w+|(std|cu|win)\w+\.h|{_C_LIBRARY_NAME.pattern}")
 _SYSTEM_FOLDERS = ("sys/", "net/", "netinet/", "arpa/", "linux/", "asm/", "bits/", "mach/")
 _SUFFIXES_OF_HEADER_OR_ITS_INPUT = ("", ".in", ".cmake")
@@ -64,11 +60,6 @@ def is_system_header(name: str) -> bool:
 def is_c_library_header(name: str) -> bool:
     """Whether the C library or POSIX has a header of just this name, as `getopt.h`."""
     return bool(_C_LIBRARY_NAME.fullmatch(name))
-
-
-def is_standard_header(name: str) -> bool:
-    """Whether ISO C or C++ has it. Those of C++ have neither a folder nor a suffix."""
-    return name.isidentifier() or name.removesuffix(".h") in _ISO_C_HEADERS.split()
 
 
 def reachable_from(

@@ -2,44 +2,93 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
-from refactor.model.expansions import macro_lookup_at, variants
+from refactor.model.definitions import Definition
+from refactor.model.expansions import definitions_lookup, macro_lookup_at, variants
 from refactor.model.includes import reachable_from
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project, per_project
-from refactor.syntax.cpp.neighbours import callees_around, possible_callees
+from refactor.syntax.cpp.neighbours import callees_around, names_called_in, tokens_after
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, with_forms
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes_of
-from refactor.syntax.preprocessor.tokens import Kind, code_tokens, count_outer_commas
+from refactor.syntax.preprocessor.tokens import Kind, code_tokens, count_outer_commas, split_list
 from refactor.syntax.source import Source
 
 # The argument that is followed is a made-up macro, so a string shows whether it was expanded first.
 _ARGUMENT, _EXPANSION = "the_argument_", "its_expansion_"
 _ARGUMENT_MACRO = MacroForm.written(_ARGUMENT, _EXPANSION)
 _BEFORE_DATA = ("", "return", "=", "{", ",", "?", ":")
+_LONGEST_CALL = 200  # tokens
+_MOST_PARAMETERS_OF_ALIAS = 3
+_Definitions = tuple[Definition, ...]  # those that one macro may have at a place
 
 
 class Quotation(NamedTuple):
-    """How a macro makes a string of one of its arguments."""
+    """How a macro makes a string of an argument, where that is more than a message about code."""
 
     macro: str
-    # The string is returned, assigned or listed. One for a function or a stream is a message.
-    is_data: bool
     is_expanded_first: bool  # as in `XSTR(x)`, which passes `x` on to `STR(x)`
-    is_also_code: bool  # as in an assertion, which both quotes and evaluates its condition
+    is_also_code: bool  # as in `{#x, x}`, which lists a name with its value
 
 
 def quotations_at(project: Project, source: Source, offset: int) -> Iterator[Quotation]:
-    """Yield a quotation for each macro call around a place that makes a string of that place."""
-    if not any(_may_quote(project, name) for name in possible_callees(source, offset)):
-        return
+    """Yield the quotation of each macro call around a place that has one for that place."""
+    directive = source.directive_at(offset)
+    macro = source.macro_of(directive) if directive else None
+    parameters = (macro.parameters or ()) if macro else ()
+    if not parameters and not _calls_a_quoting_macro(project, source):
+        return  # this spares pairing all of the file's parentheses
     for callee, parentheses in callees_around(source, offset):
-        if _may_quote(project, callee.text):
-            earlier = code_tokens(source.data, parentheses.start + 1, offset)
-            position = count_outer_commas(token.text for token in earlier)
-            if quotation := _quotation_of_argument(project, callee.text, position):
+        earlier = code_tokens(source.data, parentheses.start + 1, offset)
+        if macro and callee.text in parameters:
+            meanings = _macros_passed_to(project, macro.name.text, parameters.index(callee.text))
+        else:
+            meanings = _meanings_at(project, callee.text, source, offset)
+        position = count_outer_commas(token.text for token in earlier) if meanings else 0
+        for definitions in meanings:
+            if quotation := _quotation_of_argument(project, definitions, position):
                 yield quotation
+
+
+def _meanings_at(project: Project, name: str, source: Source, offset: int) -> list[_Definitions]:
+    """Give the definitions of a name at a place, as a list of one, if it may quote an argument."""
+    if not _may_quote(project, name):
+        return []
+    return [tuple(definitions_lookup(project, source, offset)(name))]
+
+
+@per_project
+def _macros_passed_to(project: Project, macro: str, position: int) -> list[_Definitions]:
+    """List the quoting macros that calls pass to a macro at a position, as in `LIST(STR)`."""
+    meanings = []
+    for use in _uses_of(project, macro):
+        call = list(islice(tokens_after(use.source, use.end), _LONGEST_CALL))
+        arguments, _ = split_list(call, opening=0) or ([], 0)
+        if position < len(arguments) and len(argument := arguments[position]) == 1:
+            meanings += _meanings_at(project, argument[0].text, use.source, use.start)
+    return meanings
+
+
+@per_project
+def _calls_a_quoting_macro(project: Project, source: Source) -> bool:
+    """Whether a file calls a macro that makes more than a message of some argument."""
+    return any(_quotes_some_argument(project, name) for name in names_called_in(source))
+
+
+@per_project
+def _quotes_some_argument(project: Project, name: str) -> bool:
+    """Whether any one definition of a macro makes more than a message of an argument."""
+    if not _may_quote(project, name):
+        return False
+    for definition in project.bindings.definitions(name):
+        # A macro with no parameters may end in the name of one that has some.
+        parameters = definition.form.parameters if definition.form else ()
+        count = _MOST_PARAMETERS_OF_ALIAS if parameters is None else len(parameters)
+        if any(_quotation_of_argument(project, (definition,), at) for at in range(count)):
+            return True
+    return False
 
 
 @per_project
@@ -78,46 +127,55 @@ def _may_quote(project: Project, name: str) -> bool:
 
 
 @per_project
-def _quotation_of_argument(project: Project, macro: str, position: int) -> Quotation | None:
-    """Say how a macro quotes its argument at a position, from 0. None means that it never does."""
+def _quotation_of_argument(
+    project: Project, definitions: _Definitions, position: int
+) -> Quotation | None:
+    """Say how a macro quotes its argument at a position, from 0.
+
+    Give None if it never does, or only for a message about code that it also evaluates.
+    """
     strings, is_data, is_also_code = list[str](), False, False
-    for tokens in _expansions_of_made_up_call(project, macro, position):
+    for tokens in _expansions_of_made_up_call(project, definitions, position):
+        words = [token.text for token in tokens]
         for index, token in enumerate(tokens):
             if _ARGUMENT not in token.text and _EXPANSION not in token.text:
                 continue
-            if token.kind is Kind.STRING:
+            # The compiler reads the string of `_Pragma("...")` as tokens again.
+            if token.kind is Kind.STRING and words[index - 2 : index] != ["_Pragma", "("]:
                 strings.append(token.text)
-                is_data |= _leads_to_data(tokens[:index])
+                is_data |= _leads_to_data(words[:index])
             else:
                 is_also_code = True
-    if not strings:
+    if not strings or (is_also_code and not is_data):
         return None
     is_expanded_first = any(_EXPANSION in string for string in strings)
-    return Quotation(macro, is_data, is_expanded_first, is_also_code)
+    return Quotation(definitions[0].name, is_expanded_first, is_also_code)
 
 
 def _expansions_of_made_up_call(
-    project: Project, macro: str, position: int
+    project: Project, definitions: _Definitions, position: int
 ) -> Iterator[list[Lexeme]]:
     """Expand a call with `_ARGUMENT` at a position, for each definition that the macros have."""
-    for definition in project.bindings.definitions(macro):
-        form = definition.form
-        if not form or form.parameters is None:
+    for definition in definitions:
+        if not (form := definition.form):
             continue
-        arguments = ["other"] * max(len(form.parameters), position + 1)
+        arguments = ["other"] * max(len(form.parameters or ()), position + 1)
         arguments[position] = _ARGUMENT
-        call = lexemes_of(f"{macro}({', '.join(arguments)})")
+        call = lexemes_of(f"{form.name}({', '.join(arguments)})")
         for variant in variants():
             # In its body, a macro sees the helpers that are defined after it too.
             helpers = macro_lookup_at(project, definition.source, definition.start, variant)
-            expander = Expander(with_forms(helpers, {macro: form, _ARGUMENT: _ARGUMENT_MACRO}))
+            expander = Expander(with_forms(helpers, {form.name: form, _ARGUMENT: _ARGUMENT_MACRO}))
             with suppress(ExpansionPastLimit):
-                yield expander.expand(call)
+                tokens = expander.expand(call)
+                if not expander.faults:  # as when the call has too many arguments
+                    yield tokens
 
 
-def _leads_to_data(before: Sequence[Lexeme]) -> bool:
-    """Whether a string that follows these tokens is returned, assigned or listed."""
-    # Adjacent strings are one string.
-    words = ["", *(token.text for token in before if token.kind is not Kind.STRING)]
-    is_in_parentheses = words.count("(") > words.count(")")
-    return not is_in_parentheses and words[-1] in _BEFORE_DATA
+def _leads_to_data(before: Sequence[str]) -> bool:
+    """Whether a string that follows these words is returned, assigned or listed.
+
+    One that goes to a function or a stream, or that continues another string, is a message.
+    """
+    is_in_parentheses = before.count("(") > before.count(")")
+    return not is_in_parentheses and "".join(before[-1:]) in _BEFORE_DATA

@@ -73,6 +73,23 @@ def is_cmakes_own(name: str) -> bool:
     return name.startswith(("CMAKE_", "CTEST_", "CPACK_")) or is_listed or is_of_a_package_file
 
 
+def c_headers_declaring(type_name: str) -> list[str]:
+    """List the headers of ISO C that declare a type, the smallest first."""
+    return _headers_by_type("c_types").get(type_name, [])
+
+
+def posix_headers_declaring(type_name: str) -> list[str]:
+    """List the headers of POSIX that declare a type, the smallest first."""
+    return _headers_by_type("posix_types").get(type_name, [])
+
+
+@cache
+def _headers_by_type(file: str) -> dict[str, list[str]]:
+    """Read a list whose entries are like `timeval=sys/select.h,sys/time.h`."""
+    entries = (entry.split("=") for entry in _names_in_data_file(file))
+    return {name: headers.split(",") for name, headers in entries}
+
+
 def is_cuda_header(name: str) -> bool:
     """Whether the CUDA toolkit has a header of this name, or its folder `cuda/` is named."""
     return name in _names_in_data_file("cuda_headers") or name.startswith("cuda/")

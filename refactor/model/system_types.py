@@ -25,9 +25,7 @@ _HEADERS = {
     "std::basic_istream": "istream",
     "std::basic_ostream": "ostream",
     **{f"std::{name}": name for name in ("istream", "ostream")},
-    **dict.fromkeys(("tm", "timespec"), "time.h"),
-    **dict.fromkeys(("div_t", "ldiv_t", "lldiv_t"), "stdlib.h"),
-    "lconv": "locale.h",
+    **{f"__m{bits}{kind}": "immintrin.h" for bits in (128, 256, 512) for kind in ("", "d", "i")},
     "thrust::complex": "thrust/complex.h",
     "cuda::std::complex": "cuda/std/complex",
 }

@@ -33,6 +33,30 @@ def functions_of(command, headers):
     return set(re.findall(r"(?m)^/\*.*?\*/ [^(]*?\b([A-Za-z]\w*) \((?!\*)", text))
 
 
+def types_of(flags, header):
+    """Its typedefs, and the structs that it defines, as the debugging information lists them."""
+    with tempfile.TemporaryDirectory() as folder:
+        debug = ["-g", "-fno-eliminate-unused-debug-types", "-c", "-o", f"{folder}/a.o"]
+        source = f"#include <{header}.h>\n"
+        subprocess.run(["gcc", *flags, *debug, "-xc", "-"], input=source, text=True, check=True)
+        listing = subprocess.check_output(["readelf", "-wi", f"{folder}/a.o"], text=True)
+    for entry in listing.split(" <1><")[1:]:
+        entry = entry.partition(" <2><")[0]
+        name = re.search(r"(?m)DW_AT_name.*: ((?!__)\w+)$", entry)
+        if name and "DW_TAG_base_type" not in entry and "DW_AT_declaration" not in entry:
+            yield name[1]
+
+
+def headers_of_types(flags, headers):
+    """Give `type=a.h,b.h` for each type. `stddef.h`, or else the smallest header, is first."""
+    types = {header: set(types_of(flags, header)) for header in headers.split()}
+    smallest_first = sorted(types, key=lambda header: (header != "stddef", len(types[header])))
+    return [
+        f"{name}={','.join(f'{h}.h' for h in smallest_first if name in types[h])}"
+        for name in sorted(set().union(*types.values()))
+    ]
+
+
 def toolkit_names(nvcc):
     """Its functions, types and enumerators, which all have its prefix."""
     headers = "cuda cuda_runtime library_types cuComplex cuda_fp16 cuda_bf16 cuda_fp8"
@@ -64,6 +88,8 @@ def declared_lists(mingw, nvcc):
     yield "posix_declared", sorted(posix)
     yield "windows_declared", sorted(windows - posix)
     yield "cuda_declared", sorted(toolkit_names(nvcc))
+    yield "c_types", headers_of_types(["-std=c11"], C.replace("stdatomic", ""))
+    yield "posix_types", headers_of_types(["-D_GNU_SOURCE"], POSIX)
     yield "cuda_headers", sorted(toolkit_headers(nvcc))
     yield "cmake", sorted(name for name in cmake_names() if not name.startswith("CMAKE_"))
 
@@ -87,4 +113,4 @@ if __name__ == "__main__":
     compilers = toolchain.mingw().require(), toolchain.nvcc().require()
     for platform, names in (*lists(*compilers), *declared_lists(*compilers)):
         file = CHECKOUT / f"refactor/model/system_names/{platform}.txt"
-        file.write_text(textwrap.fill(" ".join(names), 200) + "\n")
+        file.write_text(textwrap.fill(" ".join(names), 200, break_long_words=False) + "\n")

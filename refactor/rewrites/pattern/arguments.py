@@ -70,7 +70,7 @@ def _check_no_string_changes(project: Project, pattern: CodePattern, match: Repl
     source = match.source
     for quotation in quotations_at(project, source, match.start):
         # What is only quoted is a string, and no code. A lone name may also be a key for a lookup.
-        if not quotation.is_also_code or (pattern.is_name and quotation.is_data):
+        if not quotation.is_also_code or pattern.is_name:
             raise Left(f"{quotation.macro} makes a string of it, which would change")
     directive = source.directive_at(match.start)
     macro = source.macro_of(directive) if directive else None

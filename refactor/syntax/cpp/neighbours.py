@@ -200,6 +200,11 @@ def callees_around(source: Source, offset: int) -> Iterator[tuple[Token, Group]]
             yield callee, group
 
 
+def names_called_in(source: Source) -> set[str]:
+    """Give the words of a file that a `(` follows, in comments and strings too."""
+    return set(map(decode, set(_CALLEE.findall(source.data))))
+
+
 def possible_callees(source: Source, offset: int) -> Iterator[str]:
     """Name the functions and macros whose calls may enclose an offset, and perhaps some more.
 

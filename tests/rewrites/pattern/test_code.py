@@ -510,6 +510,7 @@ def test_the_operand_of_sizeof_is_no_cast(project, pattern):
         ("case x: return #x", True),
         ("{x, #x},", True),
         ("check(x, #x)", False),
+        ('x; m = "Expected " #x', False),
         ("os << #x << x", False),
     ],
 )
@@ -541,6 +542,14 @@ int Twice(int);
         in_a_body=("#define NAME(n) STR(Twice(n))", True),
         once_expanded=("#define SIZE Twice(1)\nauto s = XSTR(SIZE);", True),
         through_two_bodies=("#define A Twice(1)\n#define B A + 1\n#define S XSTR(B)", True),
+        after_a_statement=("auto s = ALL(int a = 1; a = Twice(a););", True),
+        through_an_alias=("#define S STR\nauto s = S(Twice(1));", True),
+        in_a_list=("#define LIST(X) X(Twice(1))\nauto s = LIST(STR);", True),
+        once_redefined=("#define X(a) a\n#undef X\n#define X(a) #a\nauto s = X(Twice(1));", True),
+        in_a_pragma=(
+            "#define P(x) _Pragma(#x)\n#define W Twice(1)\n#define U(n) P(unroll n)\nU(W)",
+            False,
+        ),
         beside_the_quoted=("void f() { LABEL(Twice(1), a); }", False),
         also_evaluated=("void f() { CHECK(Twice(1)); }", False),
         only_its_name=("#define SIZE Twice(1)\nauto s = STR(SIZE);", False),

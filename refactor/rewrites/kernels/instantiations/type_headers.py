@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from refactor.model.includes import Include, includes_in, is_standard_header
+from refactor.model.includes import Include, includes_in, is_system_header
 from refactor.model.project import Project
+from refactor.model.system_macros import c_headers_declaring, is_reserved, posix_headers_declaring
 from refactor.model.system_types import (
     CUDA_ALIASES,
     CUDA_VECTORS,
@@ -16,6 +17,7 @@ from refactor.model.type_trees import DEFAULT_ARGUMENTS
 from refactor.model.types import class_definitions, qualified_names
 from refactor.rewrites.left import Left
 from refactor.rewrites.shared.includer import Includer
+from refactor.syntax.cpp.scopes import Declaration, type_words
 from refactor.syntax.cpp.signatures import Words
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
@@ -44,12 +46,24 @@ def include_types(includer: Includer, wanted: Iterable[Words], offset: int) -> N
 
 
 def _files_defining(project: Project, name: str) -> list[Source]:
-    """List the files that define a type, or the class that it is nested in."""
+    """List the files that define a class, an alias or an enum, or the class around it."""
     while name:
         if found := class_definitions(project, name):
             return [definition.source for definition in found]
+        if enums := _enum_declarations(project, name):
+            return [declaration.source for declaration in enums]
         name = name.rpartition("::")[0]
     return []
+
+
+def _enum_declarations(project: Project, name: str) -> list[Declaration]:
+    """Find the declarations of an enum in a namespace. A bare name may be any namespace's."""
+    *qualifiers, last = name.removeprefix("::").split("::")
+    return [
+        found
+        for found in project.declarations.in_namespaces(last)
+        if found.is_type and "enum" in type_words(found) and qualifiers[-1:] in ([], [found.owner])
+    ]
 
 
 def _includable(includer: Includer, name: str, homes: list[Source]) -> str:
@@ -71,61 +85,95 @@ def _lacking_outside_header(unit: TranslationUnit, name: str) -> str | None:
     last_word = name.rpartition("::")[2]
     if header := system_header_of(name):
         # `__half` is also spelled `half`.
-        return None if _names([unit.source], name, name.lstrip("_")) else header
-    # nvcc includes the runtime's header, with types such as `float4`, by itself.
-    is_from_nvcc = name in CUDA_VECTORS and unit.source.path.endswith(".cu")
-    if is_from_nvcc or _names(unit.sources, last_word):
-        return None
-    if name in CUDA_VECTORS:
-        return "vector_types.h"
-    if name == "size_t":
-        return "stddef.h"
+        return None if _spell([unit.source], name, name.lstrip("_")) else header
     if last_word in FIXED_WIDTH_INTEGERS:
-        return None if _names(unit.sources, "stdint", "cstdint") else "cstdint"
+        return None if _spell(unit.sources, last_word, "stdint", "cstdint") else "cstdint"
+    if last_word == "size_t" and _spell(unit.sources, last_word):
+        return None
+    if c_headers_declaring(name) or posix_headers_declaring(name):
+        return _lacking_system_header(unit, name)
+    if _spell(unit.sources, last_word):
+        return None
+    if of_c := c_headers_declaring(name.removeprefix("std::")):
+        return _in_cpp(of_c[0])
+    if name in CUDA_VECTORS:  # nvcc includes their header by itself
+        return None if unit.source.path.endswith(".cu") else "vector_types.h"
     if not name.startswith("std::"):
-        return _header_of_other_library(unit, last_word)
-    if last_word not in _NEEDING_NO_OWN_HEADER:
+        _check_has_a_header_of_its_users(unit, last_word)
+    elif last_word not in _NEEDING_NO_OWN_HEADER:
         raise Left(f"the header of {name} is not known", _INCLUDE_BY_HAND)
     return None
 
 
-def _names(sources: Iterable[Source], *words: str) -> bool:
+def _in_cpp(c_header: str) -> str:
+    """Give the header that has a C header's names in `std`: `ctime` for `time.h`."""
+    return f"c{c_header.removesuffix('.h')}"
+
+
+def _spell(sources: Iterable[Source], *words: str) -> bool:
     """Whether one of these files has one of the words."""
     pattern = re.compile(rb"\b(?:%s)\b" % b"|".join(re.escape(encode(word)) for word in words))
     return any(pattern.search(source.data) for source in sources)
 
 
-def _header_of_other_library(unit: TranslationUnit, type_name: str) -> str | None:
-    """Work out the header of a type such as `timeval` from the other files that name the type.
+def _lacking_system_header(unit: TranslationUnit, type_name: str) -> str | None:
+    """Name a header for a type of the C library or POSIX, or None if the unit has one.
 
-    It is among the outside headers that all of those have. Give None if there is no such header, or
-    if this unit has one of them too. Raise Left if it has none, and they do not tell which to add.
+    Not every platform has POSIX's, so one of those must be included, under no `#if`, by a file that
+    uses the type. Raise Left if those files only have it under an `#if`.
+    """
+    of_c, of_posix = c_headers_declaring(type_name), posix_headers_declaring(type_name)
+    present = _outside_includes(unit.project, unit.source.path)
+    if not present.keys().isdisjoint([*of_c, *map(_in_cpp, of_c), *of_posix]):
+        return None
+    if of_c:
+        return of_c[0]
+    of_users = _outside_includes_of_users(unit.project, type_name)
+    if not of_users:  # the code only has it under an alias, as `regex_t` is
+        return of_posix[0]
+    includes = [found[header] for header in of_posix for found in of_users if header in found]
+    for include in includes:
+        if not include.source.condition_at(include.directive.start):
+            return include.name
+    if includes:
+        raise Left(f"{unit.source.path} lacks <{includes[0].name}>", _INCLUDE_BY_HAND)
+    return None
+
+
+def _check_has_a_header_of_its_users(unit: TranslationUnit, type_name: str) -> None:
+    """Raise Left if a type must come from a library's header, and the unit has none of those.
+
+    It is among the headers that all the files which use the type include. None is added, since
+    this source may be built without that library on its include path.
     """
     project = unit.project
-    if project.declarations.of(type_name) or project.bindings.is_macro(type_name):
-        return None  # it is the project's own, such as an enumerator
-    mentions = project.macros.occurrences([type_name], project.cpp_paths)
-    paths = dict.fromkeys(mention.path for mention in mentions if mention.is_code)
-    # A header may leave it to its includers, and then shows nothing.
-    of_users = [found for path in paths if (found := _outside_includes(project, path))]
-    if not of_users:
-        return None
-    common = sorted(set(of_users[0]).intersection(*of_users))
-    if not common or any(name in _outside_includes(project, unit.source.path) for name in common):
-        return None
-    include = of_users[0][common[0]]
-    if len(common) > 1 or include.source.condition_at(include.directive.start):
-        candidates = " or ".join(f"<{name}>" for name in common)
+    is_projects = project.declarations.of(type_name) or project.bindings.is_macro(type_name)
+    if is_projects or is_reserved(type_name):  # a compiler's type, such as `__int128`, needs none
+        return
+    of_users = [set(found) for found in _outside_includes_of_users(project, type_name)]
+    common = set.intersection(*of_users) if of_users else set()
+    of_libraries = sorted(name for name in common if not is_system_header(name))
+    if of_libraries and _outside_includes(project, unit.source.path).keys().isdisjoint(
+        of_libraries
+    ):
+        candidates = " or ".join(f"<{name}>" for name in of_libraries)
         reason = f"{unit.source.path} lacks the header of {type_name}, which may be {candidates}"
         raise Left(reason, _INCLUDE_BY_HAND)
-    return include.name
+
+
+def _outside_includes_of_users(project: Project, type_name: str) -> list[dict[str, Include]]:
+    """List the outside includes of each file whose code names a type."""
+    mentions = project.macros.occurrences([type_name], project.cpp_paths)
+    paths = dict.fromkeys(mention.path for mention in mentions if mention.is_code)
+    # A header with none leaves them to its includers, and so shows nothing.
+    return [found for path in paths if (found := _outside_includes(project, path))]
 
 
 def _outside_includes(project: Project, path: str) -> dict[str, Include]:
-    """Give the includes in a file and its headers that are neither the project's nor standard."""
+    """Give the includes of outside headers in a file and in its own headers, by their names."""
     return {
         include.name: include
         for source in project.includes.reach(path)
         for include in includes_in(source)
-        if not project.includes.candidates(include) and not is_standard_header(include.name)
+        if not project.includes.candidates(include)
     }

@@ -583,6 +583,15 @@ def library_without(project, includes, argument, library_includes=""):
             "#include <sys/time.h>",
             None,
         ),
+        shares_another=(
+            "#include <netinet/in.h> / #include <unistd.h>",
+            "sockaddr_in",
+            "#include <unistd.h>",
+            "netinet/in.h",
+        ),
+        under_an_alias=("#include <regex.h>", "regex_t", "", "regex.h"),
+        built_in=("#include <unistd.h>", "__int128", "", None),
+        named_in_a_comment=("#include <sys/time.h>", "timeval", "// no timeval yet", "sys/time.h"),
         named_in_a_longer_word=("#include <ctime>", "tm", "int html;", "time.h"),
     ),
 )
@@ -595,14 +604,23 @@ def test_an_outside_type_gets_the_header_of_its_users(
     assert new_includes == ([f"#include <{added}>"] if added else [])
 
 
-@pytest.mark.parametrize(
-    "includes",
-    [
-        "#include <poll.h> / #include <sys/time.h>",
-        "#ifndef _WIN32 / #include <sys/time.h> / #endif",
-    ],
-)
-def test_an_outside_type_whose_header_is_in_doubt_is_left(project, includes):
+def test_a_type_whose_header_only_some_platforms_have_is_left(project):
+    includes = "#ifndef _WIN32 / #include <sys/time.h> / #endif"
     before = library_without(project, includes, "timeval").files()
     assert "<sys/time.h>" in mend(project, build(project).stderr, status=1).err
     assert project.files() == before
+
+
+@pytest.mark.parametrize(("library_includes", "status"), [("", 1), ("#include <sdk/vec.h>", 0)])
+def test_another_librarys_header_is_never_added(project, library_includes, status):
+    library_without(project, "#include <sdk/vec.h>", "sdk::Vec", library_includes)
+    run = mend(project, "undefined reference to `void F<sdk::Vec>(sdk::Vec*)'", status=status)
+    assert ("may be <sdk/vec.h>" in run.err) == ("sdk" not in project.read("k.cc")) == bool(status)
+
+
+def test_an_enum_gets_its_header(project):
+    project.write({"e.h": "#pragma once\nenum class Colour { kRed };\n"})
+    assert (
+        '#include "e.h"'
+        in mend_and_run(library_without(project, '#include "e.h"', "Colour"))["k.cc"]
+    )
