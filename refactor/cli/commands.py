@@ -84,6 +84,8 @@ def apply(
     verify = verify or prove
     if not verify and (option := next(filter(verifying.get, verifying), None)):
         raise UserError(f"{option} only has a meaning with --verify", "Add --verify.")
+    if flags.no_format and flags.clang_format:
+        raise UserError("--clang-format does nothing with --no-format", "Leave one of them out.")
     verify_flags = VerifyFlags(
         build_dir, require_gpu, jobs, timeout, launcher, test, quick, prove, build
     )

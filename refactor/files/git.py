@@ -70,9 +70,10 @@ def converted_paths(root: Path, paths: Sequence[str]) -> set[str]:
 
 def as_git_stores(root: Path, path: str, content: bytes) -> bytes:
     """Give a file's content after git's line-ending and clean filters, and store nothing."""
-    from tempfile import TemporaryDirectory
+    from refactor.files.scratch import scratch_folder
 
-    with TemporaryDirectory() as objects:  # a dry run adds nothing to the repository
+    with scratch_folder() as folder:  # a dry run adds nothing to the repository
+        objects = str(folder)
         store = ("hash-object", "-w", "--stdin", f"--path={path}")
         name = git(root, *store, stdin=content, GIT_OBJECT_DIRECTORY=objects).decode().strip()
         return git(root, "cat-file", "blob", name, GIT_OBJECT_DIRECTORY=objects)

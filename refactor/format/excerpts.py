@@ -33,7 +33,6 @@ class Excerpt:
 
     def from_file(self, offset: int) -> int:
         """Turn an offset in the whole file into the same place in this excerpt."""
-        # Each chunk starts at `_origins[chunk]` in the file, and at `_starts[chunk]` here.
         chunk = bisect_right(self._chunk_starts_in_file, offset) - 1
         return offset - self._chunk_starts_in_file[chunk] + self._chunk_starts_in_excerpt[chunk]
 

@@ -11,6 +11,7 @@ from refactor.files.git_tree import GitTree
 from refactor.history.branch_lines import BranchLines
 from refactor.history.lfs import old_names_in_lfs
 from refactor.history.meanings import inlined_otherwise, new_collisions, redefined_before_inlining
+from refactor.history.rebase_and_merge import VERBS, Fork
 from refactor.history.repository import Repository, refuse_old_git
 from refactor.history.restater import Refused, Restater
 from refactor.history.stored_settings import project_folder, scratch_with_styles, stored_settings
@@ -20,7 +21,6 @@ from refactor.history.upstream import (
     places_kept_minus_rewritten,
     repeated_renames,
 )
-from refactor.history.verbs import VERBS, Fork
 from refactor.history.work_tree import WorkTree
 from refactor.model.project import Project
 from refactor.plan import Finding, Severity

@@ -11,11 +11,11 @@ import tomlkit
 from refactor.codes import FindingCode
 from refactor.errors import UserError
 from refactor.files.git_tree import GitTree
+from refactor.history.call_shapes import find_shapes
 from refactor.history.comparison import CommitDiff
 from refactor.history.families import with_families
 from refactor.history.renames import find_renames
 from refactor.history.repository import Repository
-from refactor.history.shapes import find_shapes
 from refactor.history.stored_settings import scratch_with_styles
 from refactor.plan import Finding, Severity
 from refactor.rewrites.shared.patterns import Pattern, names_renamed_again

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from refactor.codes import FindingCode
 from refactor.files.git_tree import GitTree
+from refactor.history.rebase_and_merge import Fork
 from refactor.history.repository import Repository
-from refactor.history.verbs import Fork
 from refactor.model.definitions import Definition, definitions_in
 from refactor.model.includes import reachable_from
 from refactor.model.project import Project
@@ -130,7 +130,9 @@ def new_collisions(base: Migration, tip: Migration, upstream: Project) -> Iterat
     """Warn where a macro that the branch added gets a name that upstream has added too."""
     renames = {old: new for old, new in tip.plan.renames.items() if old not in base.plan.renames}
     theirs, branch = upstream.macros.definitions(renames.values()), Project(tip.texts)
-    for old, found in branch.macros.definitions(renames if theirs else ()).items():
+    if not theirs:
+        return
+    for old, found in branch.macros.definitions(renames).items():
         # Only a real `#define` has a form to compare. A definition in a build file has none.
         others = [definition for definition in theirs.get(renames[old], ()) if definition.form]
         # A default under `#ifndef` gives way to upstream's definition, so it is no clash.

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice, takewhile
 
 from refactor.model.expansions import (
     Stretch,
@@ -27,11 +26,11 @@ from refactor.syntax.cpp.neighbours import (
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.scopes import declarations_of, is_parenthesized_declarator
 from refactor.syntax.cpp.signatures import read_signature
+from refactor.syntax.cpp.statement_bounds import MOST_TOKENS, up_to_boundary
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.tokens import Token, encode
 from refactor.syntax.source import Source, as_cpp, per_source
 
-_LONGEST_REACH = 100  # tokens
 _TABLES = (".def", ".inc")  # files of items, for an includer to give a meaning
 
 
@@ -90,16 +89,16 @@ def is_at_namespace_scope(use: Occurrence) -> bool:
 
 
 def _up_to_ends_of_statement(stretch: Stretch) -> Stretch:
-    """Widen a stretch to the nearest `;` or brace on each side, unless that is far away."""
+    """Widen a stretch to the `;` or brace that ends its statement, where that is near."""
 
-    def within_statement(tokens: Iterator[Token]) -> list[Token]:
-        near = islice(tokens, _LONGEST_REACH)
-        found = list(takewhile(lambda token: token.text not in (";", "{", "}"), near))
-        return found if len(found) < _LONGEST_REACH else []
+    def within_statement(tokens: Iterator[Token], *, is_backwards: bool) -> list[Token]:
+        found = [token for token, _ in up_to_boundary(tokens, is_backwards=is_backwards)]
+        inside = [token for token in found if token.text not in (";", "{", "}")]
+        return inside if len(found) < MOST_TOKENS else []
 
     source, start, end = stretch
-    before = within_statement(tokens_before(source, start))
-    after = within_statement(tokens_after(source, end))
+    before = within_statement(tokens_before(source, start), is_backwards=True)
+    after = within_statement(tokens_after(source, end), is_backwards=False)
     return Stretch(source, before[-1].start if before else start, after[-1].end if after else end)
 
 

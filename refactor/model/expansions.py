@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from itertools import combinations, islice, product
 from typing import NamedTuple, TypeVar
 
 from refactor.model.definitions import Definition
@@ -24,7 +25,7 @@ from refactor.syntax.preprocessor.tokens import code_tokens
 from refactor.syntax.source import Source
 
 _T = TypeVar("_T")
-_MOST_VARIANTS = 12
+_MOST_COMBINATIONS = 12
 
 
 class Stretch(NamedTuple):
@@ -78,20 +79,37 @@ class Variant:
 
 
 def variants() -> Iterator[Variant]:
-    """Yield a variant that takes each macro's first definition, then variants that take others.
+    """Yield variants that take every definition of each macro, and then some combinations of them.
 
     The caller must expand with each before it asks for the next: that fills in `counts`, which says
     what other choices there are.
     """
-    pending: list[dict[str, int]] = [{}]
-    tried = set[str]()
-    for _ in range(_MOST_VARIANTS):
-        if not pending:
-            return
-        yield (variant := Variant(numbers := pending.pop(0)))
-        for name in [name for name in variant.counts if name not in tried]:
-            tried.add(name)
-            pending += (numbers | {name: number} for number in range(1, variant.counts[name]))
+    pending: list[dict[str, int]] = [{}]  # the first takes each macro's first definition
+    counts: dict[str, int] = {}
+    for numbers in pending:
+        yield (variant := Variant(numbers))
+        for name, count in variant.counts.items():
+            if name not in counts:
+                counts[name] = count
+                pending += (numbers | {name: number} for number in range(1, count))
+    untried = (numbers for numbers in _combinations(counts) if numbers not in pending)
+    yield from map(Variant, islice(untried, _MOST_COMBINATIONS))
+
+
+def _combinations(counts: Mapping[str, int]) -> Iterator[dict[str, int]]:
+    """Yield the choices in which several macros take another definition than their first.
+
+    `counts` has each one's number of definitions. The choice of all the last ones comes first, as
+    the `#else` branches often serve one build. Then come pairs, triples and so on.
+    """
+    last = {name: count - 1 for name, count in counts.items()}
+    if len(last) > 1:
+        yield last
+    for size in range(2, len(counts) + 1):
+        for names in combinations(counts, size):
+            choices = product(*(range(1, counts[name]) for name in names))
+            chosen = (dict(zip(names, numbers, strict=True)) for numbers in choices)
+            yield from (numbers for numbers in chosen if numbers != last)
 
 
 def distinct_forms(definitions: Iterable[Definition]) -> list[Definition]:

@@ -25,12 +25,13 @@ from refactor.syntax.regions import Context
 from refactor.syntax.source import Source
 
 _ASSEMBLY = (".S", ".sx")  # where a `$` marks a number
-_LONGEST_NAME = 1024
 _CODE = (Context.CODE, Context.PYTHON)
 _MAY_DEFINE = {*DEFINING, "undef"}
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _WORD_REST = re.compile(rb"\w*")
 # What may be glued to the front of a name outside C++ code: the D of -DNAME, the n of \nNAME.
+_LONGEST_NAME = 2048  # MSVC tells names apart by no more than 2,047 characters
+_EMPHASIS = re.compile(rb"(?<!\w)(_{1,3})[^_\s].*?(?<![_\s])\1(?!\w)")
 _GLUED_PREFIX = re.compile(
     rb"(?<=[-/])(?<!\w[-/])[DU]|(?<=\\)(?:[abfnrtvsSwWdDB]|[0-7]{1,3}|x[0-9a-fA-F]{2})"
 )
@@ -216,7 +217,7 @@ def wanted_words(data: bytes, ends: list[int], wanted: Callable[[str], object]) 
         word, glued = data[start:end].decode(), _GLUED_PREFIX.match(data, start, end)
         if glued and (bare := word[len(glued[0]) :]) and wanted(bare):
             found.append((start, end, word if wanted(word) else "", bare))
-        elif word[0] == "_" == word[-1] and word.strip("_") and wanted(word.strip("_")):
+        elif "_" in (word[0], word[-1]) and word.strip("_") and wanted(word.strip("_")):
             found.append((start, end, word if wanted(word) else "", word.strip("_")))
         elif wanted(word):
             found.append((start, end, word, ""))
@@ -232,9 +233,10 @@ def occurrences_in(source: Source, candidates: list[Candidate]) -> Iterator[Occu
     """
     # If only NAME is wanted, `DNAME` and `_NAME_` both have the `word` "" and the `bare` "NAME".
     for start, end, word, bare in candidates:
-        if bare and source.data[end - 1 : end] == b"_" and not bare.endswith("_"):
-            if margin := markdown_emphasis_width(source, start, end):
-                yield Occurrence(source, start + margin, end - margin, bare)
+        if bare and source.data[start:end].strip(b"_") == bare.encode():
+            if is_edge_of_emphasis(source, start, end):
+                name_start = source.data.index(bare.encode(), start)
+                yield Occurrence(source, name_start, name_start + len(bare), bare)
             elif word and not _is_part_of_a_name(source, start, end):
                 yield Occurrence(source, start, end, word)
         elif bare and source.context_at(start) not in _CODE:
@@ -243,14 +245,19 @@ def occurrences_in(source: Source, candidates: list[Candidate]) -> Iterator[Occu
             yield Occurrence(source, start, end, word)
 
 
-def markdown_emphasis_width(source: Source, start: int, end: int) -> int:
-    """If Markdown reads a word as a name between underscores, count those on one side."""
-    match = re.fullmatch(rb"(_{1,3})[^_].*[^_]\1", source.data[start:end])
-    if not match or not source.path.lower().endswith((".md", ".markdown")):
-        return 0
-    line = source.data[source.line_start(start) : start]
-    is_code = line.count(b"`") % 2 or source.data.count(b"```", 0, start) % 2
-    return 0 if is_code else len(match[1])
+def is_edge_of_emphasis(source: Source, start: int, end: int) -> bool:
+    """Whether Markdown reads the underscores at a word's ends as emphasis, as in `_see NAME_`."""
+    if not source.path.lower().endswith((".md", ".markdown")):
+        return False
+    data, line = source.data, source.line_start(start)
+    is_code = data.count(b"`", line, start) % 2 or data.count(b"```", 0, start) % 2
+    spans = (match.span() for match in _EMPHASIS.finditer(data, line, source.next_line(end)))
+    # Each end of the word that has an underscore must be an end of the emphasis.
+    opens, closes = data.startswith(b"_", start), data.endswith(b"_", 0, end)
+    return not is_code and any(
+        (first == start) == opens and (last == end) == closes and (opens or closes)
+        for first, last in spans
+    )
 
 
 def spliced_occurrences(source: Source, wanted: Callable[[str], object]) -> Iterator[Occurrence]:

@@ -271,7 +271,7 @@ def joined_arguments(piece: Occurrence) -> tuple[str, str, int] | None:
     if not callee or not group or text_before(piece.source, piece.start) != "(":
         return None
     words = [token.text for token in code_tokens(piece.source.data, piece.start, group.end - 1)]
-    return (callee.text, "".join(words[::2]), group.end - 1) if set(words[1::2]) == {","} else None
+    return (callee.text, "".join(words[::2]), group.end - 1) if set(words[1::2]) <= {","} else None
 
 
 def names_that_pastes_may_build(project: Project, names: Collection[str]) -> set[str]:

@@ -14,6 +14,10 @@ _PREDEFINED = (
 # What `find_package` and a package's Config and ConfigVersion files tell each other.
 _IN_PACKAGE_FILES = r"PACKAGE_(INIT|PREFIX_DIR|FIND_\w+|VERSION_(COMPATIBLE|EXACT|UNSUITABLE))"
 
+# What the assertions of glibc, musl, Apple, Windows, newlib, GoogleTest and Catch2 hand a text to.
+ASSERTION_HANDLERS = {"static_assert", "_Static_assert", "AssertionResult", "AssertionHandler"}
+ASSERTION_HANDLERS |= {"__assert_fail", "__assert_rtn", "_assert", "_wassert", "__assert_func"}
+
 # Set by a project and read by headers outside it.
 _SWITCHES = r"""
 _\w+_SOURCE(_EXTENDED)? _FILE_OFFSET_BITS _TIME_BITS _LARGE_FILES _REENTRANT _THREAD_SAFE NDEBUG

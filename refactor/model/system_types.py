@@ -1,5 +1,11 @@
 """Types of the standard library and of CUDA, with the headers that declare them."""
 
+from refactor.model.system_macros import (
+    c_headers_declaring,
+    platforms_defining_or_declaring,
+    posix_headers_declaring,
+)
+
 _OWN_HEADER = """
 any array atomic bitset complex deque forward_list initializer_list list map mutex optional queue
 set span stack string string_view thread tuple unordered_map unordered_set valarray variant vector
@@ -50,3 +56,11 @@ FIXED_WIDTH_INTEGERS = {f"{sign}int{bits}_t" for sign in ("", "u") for bits in (
 def system_header_of(name: str) -> str | None:
     """Give the standard or CUDA header that declares a type, if it is a known one."""
     return _HEADERS.get(name.partition("<")[0].removeprefix("::"))
+
+
+def is_platform_type(name: str) -> bool:
+    """Whether the standard library, POSIX or CUDA has a type of this name."""
+    if name in CUDA_VECTORS or system_header_of(CUDA_ALIASES.get(name, name)):
+        return True
+    headers = c_headers_declaring(name) + posix_headers_declaring(name)
+    return bool(headers or platforms_defining_or_declaring([name]))

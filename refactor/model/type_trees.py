@@ -37,32 +37,47 @@ def type_tree(words: CanonicalType) -> TypeTree:
 
     `std::string` becomes `std::basic_string<char>`, and default arguments such as allocators go.
     """
-    name: list[str] = []
-    arguments: list[list[str]] = []
-    qualifiers: list[str] = []
-    depth = 0
-    for word in words:
-        if (word in ("<", "(") and not depth) or (word == "," and depth == 1):
-            arguments.append([])
-        elif depth and not (depth == 1 and word in (">", ")")):
-            arguments[-1].append(word)
-        elif word in ("const", "*", "&", "&&", "["):
-            # An array counts as a pointer, as it does in a parameter.
-            qualifiers.append("*" if word == "[" else word)
-        elif word not in (">", ")", "]", "volatile", "struct", "class", "enum") and qualifiers[
-            -1:
-        ] != ["*"]:
-            # A number loses its suffix, as in `4ul`. An array's bound, after its `*`, is skipped.
-            name += filter(None, re.sub(r"^(\d+)[uUlL]+$", r"\1", word).split("::"))
-        depth += (word in ("<", "(")) - (word in (">", ")"))
+    outer, arguments = _outer_words_and_arguments(words)
+    name, qualifiers = _name_and_qualifiers(outer)
     inner = [type_tree(tuple(argument)) for argument in arguments if argument not in ([], ["void"])]
-    # Group 1 is the `w` of `wstring`, and group 2 the rest.
-    if name[:1] == ["std"] and (short := re.fullmatch(_CHARACTER_TYPES, name[-1])):
-        name = ["std", f"basic_{short[2]}"]
-        inner = [type_tree(("wchar_t" if short[1] else "char",))]
+    if name[:1] == ["std"] and (short_name := re.fullmatch(_CHARACTER_TYPES, name[-1])):
+        wide, template = short_name.group(1, 2)  # `w` and `string`, for `wstring`
+        name, inner = ["std", f"basic_{template}"], [type_tree(("wchar_t" if wide else "char",))]
     while len(inner) > 1 and is_default_argument(name[-1] if name else "", inner[0], inner[-1]):
         inner.pop()
     return TypeTree(tuple(name), tuple(inner), tuple(qualifiers))
+
+
+def _outer_words_and_arguments(words: CanonicalType) -> tuple[list[str], list[list[str]]]:
+    """Part the words outside all `<>` and `()` from the arguments between the outermost ones."""
+    outer: list[str] = []
+    arguments: list[list[str]] = []
+    depth = 0
+    for word in words:
+        opens, closes = word in ("<", "("), word in (">", ")")
+        if (opens and depth == 0) or (word == "," and depth == 1):
+            arguments.append([])
+        elif depth and not (closes and depth == 1):
+            arguments[-1].append(word)
+        elif not closes:
+            outer.append(word)
+        depth += opens - closes
+    return outer, arguments
+
+
+def _name_and_qualifiers(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Give the parts of the name of a type with no arguments, and its `const`, `*` and `&`."""
+    name: list[str] = []
+    qualifiers: list[str] = []
+    for word in words:
+        is_array_bound = qualifiers[-1:] == ["*"]
+        if word in ("const", "*", "&", "&&", "["):
+            # An array counts as a pointer, as it does in a parameter.
+            qualifiers.append("*" if word == "[" else word)
+        elif word not in ("]", "volatile", "struct", "class", "enum") and not is_array_bound:
+            without_suffix = re.sub(r"^(\d+)[uUlL]+$", r"\1", word)  # `4` for `4ul`
+            name += filter(None, without_suffix.split("::"))
+    return name, qualifiers
 
 
 def is_default_argument(template: str, first: TypeTree, last: TypeTree) -> bool:

@@ -17,6 +17,8 @@ CanonicalType = tuple[str, ...]  # words, with a qualified name as one word
 _MOST_ALIASES = 16
 _INTEGER_WORDS = ("unsigned", "signed", "short", "long", "char", "int")
 _STANDARD = {
+    "float_t": "float",
+    "double_t": "double",
     "int8_t": "signed char",
     "int16_t": "short",
     "int32_t": "int",

@@ -2,12 +2,15 @@
 
 import os
 from pathlib import Path
+from typing import NoReturn
 
 from refactor.errors import UserError
 from refactor.model.snapshot import Snapshot
+from refactor.rewrites import KINDS
 from refactor.settings.globs import glob_matcher
+from refactor.settings.packs import default_header_folders
 from refactor.settings.project import Settings
-from refactor.settings.rules import Origin, Rule
+from refactor.settings.rules import Flags, Origin, Rule
 
 # Each option with the kinds of rule that read it, and an option that gives one.
 _READERS = {
@@ -18,6 +21,8 @@ _READERS = {
     "all_strings": (("rename",), "--rename"),
     "keep_definitions": (("retire",), "--inline or its like"),
     "allow_side_effects": (("rename", "retire", "pattern"), "--rewrite"),
+    "add_include": (tuple(KINDS), "--rewrite or another rule"),
+    "include": (tuple(KINDS), "--rename or another rule"),
 }
 
 
@@ -29,21 +34,38 @@ def refuse_idle_options(settings: Settings, project: Snapshot) -> None:
         """Whether a rule counts as one that may change this project.
 
         The default pack is active in every project that has no settings, and fits few. So its rules
-        count only if a trigger is found, or if the run sees just some of the files.
+        count only if the code has a sign of them, or if the run sees just some of the files.
         """
         is_chosen = (
             rule.origin is not Origin.BUILT_IN or settings.file or flags.select or flags.rules
         )
-        return bool(is_chosen) or not project.is_whole or any(project.search(rule.options.triggers))
+        if is_chosen or not project.is_whole:
+            return True
+        signs = getattr(rule.options, "triggers", None) or default_header_folders()
+        return any(project.search(signs))
 
     _refuse_misplaced_excludes(settings)
     for name, (kinds, rule_option) in _READERS.items():
         readers = (rule for rule in settings.rules if rule.kind in kinds)
         if getattr(flags, name) and not any(map(may_apply, readers)):
-            option = f"--{name.replace('_', '-')}"
-            raise UserError(
-                f"{option} has no rule to act on", f"Add {rule_option}, or leave {option} out."
-            )
+            _refuse("-I" if name == "include" else f"--{name.replace('_', '-')}", rule_option)
+    if all(rule.origin is Origin.COMMAND_LINE for rule in settings.rules):
+        _refuse_options_for_other_changes(flags)
+
+
+def _refuse_options_for_other_changes(flags: Flags) -> None:
+    """Raise UserError for an option that the command line's kind of rule reads only at times."""
+    has_call_shape = any("(" in pattern for pattern in flags.rename)
+    writes_text = has_call_shape or flags.rewrite or flags.replace or flags.inline
+    if flags.allow_side_effects and not writes_text:
+        _refuse("--allow-side-effects", "--rewrite")
+    retires = flags.always_defined or flags.never_defined or flags.replace or flags.inline
+    if flags.keep_definitions and not retires:
+        _refuse("--keep-definitions", "--inline or its like")
+
+
+def _refuse(option: str, rule_option: str) -> NoReturn:
+    raise UserError(f"{option} has no rule to act on", f"Add {rule_option}, or leave {option} out.")
 
 
 def _refuse_misplaced_excludes(settings: Settings) -> None:

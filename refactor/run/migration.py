@@ -14,8 +14,8 @@ from refactor.model.texts import Texts
 from refactor.plan import Finding, Plan, Severity
 from refactor.progress import Progress
 from refactor.run.idle_options import refuse_idle_options
+from refactor.run.mend_retries import MOST_TRIES, say_what_is_mended, settings_for_next_try
 from refactor.run.planner import Chooser, make_plan
-from refactor.run.tries import MOST_TRIES, say_what_is_mended, settings_for_next_try
 from refactor.settings.build import VerifyFlags
 from refactor.settings.project import Settings
 
@@ -104,7 +104,7 @@ class Migration:
 
     def _verify_with(self, verifier: "Verifier", progress: Progress, *, may_retry: bool) -> None:
         """Verify the plan. If a mend fails, plan again without it, up to `MOST_TRIES` times."""
-        from refactor.run.newcomers import holders_of_old_names, newcomers
+        from refactor.run.files_changed_meanwhile import holders_of_old_names, newcomers
         from refactor.verify.change import Change
 
         # A build takes long. A file that gets an old name meanwhile would miss the change.
@@ -199,7 +199,11 @@ def _plan_and_verify(settings: Settings, paths: Sequence[Path], request: Request
         verifier = Verifier(settings, request.verify)  # a missing tool shows before any question
         settings = settings._replace(exclude=(*settings.exclude, *verifier.excluded))
     texts = open_texts(settings, paths)
-    refuse_idle_options(settings, Snapshot(texts))
+    refuse_idle_options(settings, project := Snapshot(texts))
+    if project.is_whole:  # the hook is spared the time
+        from refactor.files.scratch import remove_abandoned_scratch
+
+        remove_abandoned_scratch()
     plan = make_plan(settings, texts, request.progress)
     migration = Migration(settings, texts, plan, strict=request.strict)
     # The first plan shows any error before the user is asked. The second asks about each change.

@@ -19,7 +19,7 @@ from refactor.plan import Attention, Draft, Edit, Finding, Place, Plan, Proof, S
 from refactor.rewrites import KINDS
 from refactor.rewrites.shared.patterns import Renamer
 from refactor.run.settings_loader import read_settings
-from refactor.settings.packs import DEFAULT_PACK, built_in_text
+from refactor.settings.packs import DEFAULT_PACK, default_header_folders
 from refactor.settings.project import SETTINGS_FILE, Settings
 from refactor.settings.rules import Flags, Origin, Rule
 
@@ -129,7 +129,7 @@ def _uses_default_pack(keys: Mapping[str, Any], project: Snapshot) -> bool:
     It has if its settings (`keys`) refer to rules, or its code includes a header from one of the
     folders that the pack is about.
     """
-    folders = tomllib.loads(built_in_text(f"{DEFAULT_PACK}.toml"))["header-folders"]
+    folders = default_header_folders()
     sources = map(project.source, project.search(folders, project.code_paths))
     return any(keys.get(key) for key in ("select", "ignore", "extend")) or any(
         include.name.startswith(tuple(folders)) for s in sources for include in includes_in(s)

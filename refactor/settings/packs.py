@@ -1,5 +1,6 @@
 """Where rule packs are found."""
 
+import tomllib
 from importlib import import_module
 from pathlib import Path
 
@@ -39,3 +40,8 @@ def find_pack(name: str, relative_to: Path, named_by: str) -> Path:
     )
     cause = f"{named_by}: '{name}' is neither a built-in pack nor a file"
     raise UserError(cause, spelling_advice(name, [*built_in, *beside]))
+
+
+def default_header_folders() -> list[str]:
+    """List the folders whose headers a project includes if the default pack is about it."""
+    return list(tomllib.loads(built_in_text(f"{DEFAULT_PACK}.toml"))["header-folders"])

@@ -71,7 +71,17 @@ def test_a_shell_can_complete_an_option(project):
 
 
 @pytest.mark.parametrize(
-    "options", [["-j2"], ["--launcher=ccache"], ["--deprecate"], ["--inline=A", "--all-strings"]]
+    "options",
+    [
+        ["-j2"],
+        ["--launcher=ccache"],
+        ["--deprecate"],
+        ["--inline=A", "--all-strings"],
+        ["--add-include=<a.h>"],
+        ["--rename=A=B", "--allow-side-effects"],
+        ["--assume=A>1", "--keep-definitions"],
+        ["--rename=A=B", "--no-format", "--clang-format=clang-format"],
+    ],
 )
 def test_an_option_that_does_nothing_is_bad_usage(project, options):
     run = project.write({"a.h": "#define A 1\n"}).leaves_alone(*options, status=2)

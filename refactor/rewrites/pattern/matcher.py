@@ -181,45 +181,59 @@ class Finder:
     def _find_at(self, offset: int) -> None:
         """Try the pattern at its first fixed token, and note a match or why there is none.
 
-        A cast's brackets show its end, so it is parsed alone. Anything else needs its statement.
         Where the parser shows no match, one may still stand before a `::`, or inside an annotation
         such as `__launch_bounds__(...)`.
         """
-        pattern, data = self._pattern, self._source.data
-        end = self._end_of_cast(offset) if pattern.is_named_cast else None
-        if end and (simple := self._simple_cast(offset, end)):
-            self.matches.append(simple)
-            return
-        # Blank the directives that a match may span, unless it stands inside one itself.
-        if (not end or b"#" in data[offset:end]) and not self._source.directive_at(offset):
-            data = self._data_without_directives
-        if end:
-            found, is_clean = match_alone(
-                pattern, data[offset:end], self._text_for_parser[offset:end]
-            )
-            found = [match.moved(offset) for match in found]
-            if not is_clean:  # its brackets leave no doubt where each part ends
-                fits = self._token_fits(offset, has_angles=True)
-                fitting = (held for stop, held in fits if stop == end)
-                found = [
-                    Match(offset, end, held, kind="call_expression") for held in islice(fitting, 1)
-                ]
-        else:
-            found, is_clean = matches_in(pattern, data, self._parsed_fragment_at(offset), offset)
+        found, parses = self._parsed_matches_at(offset)
         found = (
             found
             or list(islice(self._matches_before_scope_operator(offset), 1))
             or self._matches_inside_annotation(offset)
         )
-        self.matches += found
-        if not found and not is_clean and any(self._token_fits(offset)):
+        if found:
+            self.matches += found
+        elif not parses and any(self._token_fits(offset)):
             self.unparsed.append(offset)
-        elif not found and (
+        elif (
             self._is_near_call(offset)
             or self._is_near_name(offset)
             or self._is_near_declaration(offset)
         ):
             self.near_misses.append(offset)
+
+    def _parsed_matches_at(self, offset: int) -> tuple[list[Match], bool]:
+        """Give the match that the parser shows at an offset, if any, and whether the code parses.
+
+        A named cast's brackets show its end, so it is parsed alone. All else needs its statement.
+        """
+        if self._pattern.is_named_cast and (end := self._end_of_cast(offset)):
+            return self._matches_of_cast(offset, end)
+        data = self._data_to_match_at(offset)
+        return matches_in(self._pattern, data, self._parsed_fragment_at(offset), offset)
+
+    def _data_to_match_at(self, offset: int) -> bytes:
+        """Give the file with its directives blanked, unless the match is in one of them."""
+        return (
+            self._source.data
+            if self._source.directive_at(offset)
+            else self._data_without_directives
+        )
+
+    def _matches_of_cast(self, start: int, end: int) -> tuple[list[Match], bool]:
+        """Match the pattern against a cast like `static_cast<T>(x)`, and say if that parses."""
+        if simple := self._simple_cast(start, end):
+            return [simple], True
+        cast = self._source.data[start:end]
+        if b"#" in cast:
+            cast = self._data_to_match_at(start)[start:end]
+        found, parses = match_alone(self._pattern, cast, self._text_for_parser[start:end])
+        if parses:
+            return [match.moved(start) for match in found], True
+        # Its brackets leave no doubt where each part ends.
+        for stop, bindings in self._token_fits(start, has_angles=True):
+            if stop == end:
+                return [Match(start, end, bindings, kind="call_expression")], False
+        return [], False
 
     def _simple_cast(self, start: int, end: int) -> Match | None:
         """Match a pattern like `static_cast<$T>($X)` by brackets alone, which spares a parse.

@@ -1,4 +1,8 @@
-"""Renames macros everywhere: collect every occurrence, look for reasons to refuse, then edit."""
+"""Renames macros everywhere: collect every occurrence, look for reasons to refuse, then edit.
+
+An occurrence's disposition is what the rename does with it. A stand-in is a definition for the
+builds that lack someone else's.
+"""
 
 from collections.abc import Iterable
 

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
+from refactor.rewrites.rename.deprecation_warnings import Warner
 from refactor.rewrites.rename.occurrences import Occurrences
-from refactor.rewrites.rename.warners import Warner
 from refactor.rewrites.shared.patterns import REST
 
 _CAN_WARN = "defined(__GNUC__) && !defined(__ASSEMBLER__)"

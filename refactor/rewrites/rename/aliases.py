@@ -22,11 +22,11 @@ from refactor.rewrites.rename.alias_places import (
     end_of_default,
     is_read_again,
 )
+from refactor.rewrites.rename.deprecation_warnings import Warner, choose_warner
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
 from refactor.rewrites.rename.pasted_names import find_pasted_names
 from refactor.rewrites.rename.switch_aliases import insertions_for_switch, reads_left_to_the_user
 from refactor.rewrites.rename.unaliased_options import find_unaliased_options
-from refactor.rewrites.rename.warners import Warner, choose_warner
 from refactor.rewrites.shared.causes import name_list
 from refactor.syntax.build import cmake
 from refactor.syntax.cpp.blocks import CLASS_KEYS

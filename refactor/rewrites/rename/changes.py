@@ -11,8 +11,8 @@ from refactor.model.occurrences import Occurrence, Role
 from refactor.plan import Attention, Claims, Edit, Finding, Proof, Severity, splice
 from refactor.rewrites.left import Left
 from refactor.rewrites.rename.aliases import find_aliases
+from refactor.rewrites.rename.call_shape_faults import find_shape_faults
 from refactor.rewrites.rename.occurrences import Disposition, Occurrences
-from refactor.rewrites.rename.shapes import find_shape_faults
 from refactor.rewrites.replacements.calls import (
     HiddenArguments,
     can_reshape_definition,

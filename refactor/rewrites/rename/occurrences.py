@@ -16,7 +16,7 @@ from refactor.model.mentions import (
     stands_for_macro,
 )
 from refactor.model.namesakes import NamesakeSign, files_of_namesakes
-from refactor.model.occurrences import Occurrence, markdown_emphasis_width
+from refactor.model.occurrences import Occurrence, is_edge_of_emphasis
 from refactor.model.pastes import BuiltNames
 from refactor.model.project import Project
 from refactor.plan import Finding, Place, Severity
@@ -263,7 +263,7 @@ class Occurrences:
             return False
         if context is Context.FILE_NAME or is_part_of_a_path(self.project, occurrence):
             return True
-        if context is Context.PROSE and markdown_emphasis_width(
+        if context is Context.PROSE and is_edge_of_emphasis(
             occurrence.source, occurrence.start, occurrence.end
         ):
             # Markdown reads `_NAME_` as emphasis, so it counts only if code has that word too.

@@ -14,7 +14,7 @@ from refactor.rewrites.replacements.constants import check_constants
 from refactor.rewrites.replacements.deletions import check_can_go
 from refactor.rewrites.replacements.locals import Locals
 from refactor.rewrites.replacements.names import Vocabulary, check_names, vocabulary
-from refactor.rewrites.replacements.plain import is_plain_exchange
+from refactor.rewrites.replacements.plain_exchanges import is_plain_exchange
 from refactor.rewrites.replacements.replacement import Part, Replacement, TextWithParts, Written
 from refactor.rewrites.replacements.self_reference import check_is_outside_definitions
 from refactor.rewrites.replacements.side_effects import check_side_effects

@@ -1,4 +1,8 @@
-"""Gets rid of macros: their conditionals, their uses and their definitions."""
+"""Gets rid of macros: their conditionals, their uses and their definitions.
+
+An assumption is a test that `--assume` says every build meets. `&&` and `||` join a test's terms,
+and its truth is its value as a bool. A cut is a range to delete.
+"""
 
 from collections.abc import Iterable, Iterator
 

@@ -15,9 +15,9 @@ from refactor.model.project import Project
 from refactor.plan import Attention, Claims, Edit, Finding, OverlapError, Proof, Replaced, Severity
 from refactor.rewrites.replacements.replacement import Replacement, Written
 from refactor.rewrites.retire.build_files import removals
+from refactor.rewrites.retire.built_names import find_indirect_uses
 from refactor.rewrites.retire.code import CodeEditor
 from refactor.rewrites.retire.cuts import Splice
-from refactor.rewrites.retire.indirect import find_indirect_uses
 from refactor.rewrites.retire.leftovers import Leftovers
 from refactor.rewrites.retire.mentions import AS_ARGUMENT, cause_of
 from refactor.rewrites.retire.options import Retire, Way

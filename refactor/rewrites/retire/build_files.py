@@ -8,9 +8,9 @@ from refactor.model.project import Project
 from refactor.plan import Draft, Edit
 from refactor.rewrites.retire.cuts import Splice, with_blank_lines, with_comment_above
 from refactor.syntax.build.cmake import is_cmake
-from refactor.syntax.build.cmake_definitions import needs_item, variable_holding
+from refactor.syntax.build.cmake_definitions import looks_for_flag, needs_item, variable_holding
 from refactor.syntax.build.systems import build_definitions, without_definition
-from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.preprocessor.tokens import decode, encode
 
 
 def removals(project: Project, occurrences: Sequence[Occurrence]) -> list[Splice]:
@@ -23,7 +23,7 @@ def removals(project: Project, occurrences: Sequence[Occurrence]) -> list[Splice
     # `source` is what is left of the file so far, and `draft` maps the original's offsets to it.
     draft = Draft(source.data, source.data)
     for occurrence in occurrences:
-        if draft.is_replaced(occurrence.start) or _another_cmake_file_needs(project, occurrence):
+        if draft.is_replaced(occurrence.start) or _must_stay_in_its_variable(project, occurrence):
             continue
         start = draft.current_offset(occurrence.start)
         definition = next(
@@ -49,11 +49,13 @@ def removals(project: Project, occurrences: Sequence[Occurrence]) -> list[Splice
     return sorted([*with_blank_lines(original, lines), *others], key=lambda splice: splice.start)
 
 
-def _another_cmake_file_needs(project: Project, definition: Occurrence) -> bool:
-    """Whether it is in a CMake variable that another file could not read without it."""
+def _must_stay_in_its_variable(project: Project, definition: Occurrence) -> bool:
+    """Whether a flag is in a CMake variable that is searched for it, or that another file needs."""
     source, offset = definition.source, definition.start
     if not is_cmake(source) or not (variable := variable_holding(source, offset)):
         return False
-    readers = map(project.source, project.search([decode(variable)]))
-    others = (reader for reader in readers if reader.path != source.path and is_cmake(reader))
+    readers = list(filter(is_cmake, map(project.source, project.search([decode(variable)]))))
+    if any(looks_for_flag(reader, variable, encode(definition.name)) for reader in readers):
+        return True
+    others = (reader for reader in readers if reader.path != source.path)
     return any(needs_item(reader, source, offset) for reader in others)

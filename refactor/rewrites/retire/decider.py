@@ -9,7 +9,7 @@ from refactor.model.expansions import Variant, expanded_test, macro_lookup_at, v
 from refactor.model.includes import reachable_from
 from refactor.model.macro_ranges import asked_if_defined
 from refactor.model.project import Project
-from refactor.rewrites.retire.shapes import shape_of
+from refactor.rewrites.retire.like_conditions import shape_of
 from refactor.syntax.preprocessor.conditions import Branch, Condition
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.expressions import Expression, expression_of

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from refactor.codes import FindingCode
 from refactor.model.definitions import has_guard
 from refactor.model.project import Project
-from refactor.plan import Edit, Finding, Place, Severity, splice
+from refactor.plan import Edit, Finding, OffsetMap, Place, Severity, splice
 from refactor.rewrites.retire.cuts import Splice
 from refactor.rewrites.shared.causes import Cause
 from refactor.syntax.build.blocks import is_in_empty_branch
@@ -62,19 +62,14 @@ class Leftovers:
 
 def _leftovers(source: Source, changes: Sequence[Splice]) -> Iterator[tuple[Cause, Splice]]:
     """Yield each change that leaves something to tidy: an empty file or branch, a lone label."""
-    result = Source(
-        source.path,
-        splice(
-            source.data, (Edit("", change.start, change.end, change.text) for change in changes)
-        ),
-    )
-    is_code, growth = source.language is Language.CPP, 0
+    edits = [Edit("", change.start, change.end, change.text) for change in changes]
+    result, moved = Source(source.path, splice(source.data, edits)), OffsetMap.of(edits)
+    is_code = source.language is Language.CPP
     if is_code and _is_empty(result) and not _is_empty(source):
         yield _EMPTY_FILE, changes[0]
         return
     for change in changes:
-        start = change.start + growth
-        growth += len(change.text) - (change.end - change.start)
+        start = moved(change.end) - len(change.text)
         if not is_code:
             cause = _EMPTY_IF if is_in_empty_branch(result, start) else None
         elif change.text.strip():

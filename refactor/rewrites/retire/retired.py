@@ -145,36 +145,39 @@ class Retired:
         Inlining needs the macro in every build. A text that the rule gives is refused only on
         evidence, such as an `#undef`, or that no definition reaches the use.
         """
-        bindings, place = self._project.bindings, (self.name, use.source, use.start)
-        if use.role is Role.TESTED:  # where an undefined name is 0
-            # A call there does not compile without the macro, and a text of 0 changes nothing.
-            if form.parameters is not None or [token.text for token in form.body] == ["0"]:
-                return False
-            if self.way is Way.INLINE:
-                return not range_of(self._project, self.name).is_always_defined(
-                    use.source, use.start
-                )
-            is_elsewhere = bindings.comes_only_later(*place) or bindings.may_be_undone(*place)
-            # `--always-defined` says that it is defined here, and a flag comes before all code.
-            return self.way is Way.REPLACE and self._is_defined_only_by_directives and is_elsewhere
+        if use.role is Role.TESTED:
+            return self._may_be_tested_undefined(use, form)
         is_literal = form.parameters is None and form.body and not form.body[0].text.isidentifier()
         # `use` may be that of another macro, whose expansion has this one.
         if is_literal and use.name == self.name and use.is_declaration:
             return True  # a literal cannot be declared, so the name is no macro here
         # No `#if` shows which builds pass a flag or have an outside definition, so that is trusted.
-        # Nor does a use matter that no build compiles.
-        if not self._is_defined_only_by_directives or is_impossible(
-            use.source.condition_at(use.start)
-        ):
+        if not self._is_defined_only_by_directives:
             return False
+        if is_impossible(use.source.condition_at(use.start)):
+            return False  # no build compiles it
         if self.way is Way.INLINE:
             return not self._is_in_every_build_at(use)
         if use.directive_keyword == "define":
             return False  # it is expanded later, so the order of lines says nothing
         # With no definition that reaches the use, only a default shows that builds may set it.
-        return bindings.may_be_undone(*place) or not (
-            reaching or any(d.is_default for d in self.definitions)
+        may_be_set = bool(reaching) or any(definition.is_default for definition in self.definitions)
+        return not may_be_set or self._project.bindings.may_be_undone(
+            self.name, use.source, use.start
         )
+
+    def _may_be_tested_undefined(self, test: Occurrence, form: MacroForm) -> bool:
+        """Whether an `#if` may read the undefined macro as 0, and would not read `form` so."""
+        # A call there does not compile without the macro, and a text of 0 changes nothing.
+        if form.parameters is not None or [token.text for token in form.body] == ["0"]:
+            return False
+        if self.way is Way.INLINE:
+            return not range_of(self._project, self.name).is_always_defined(test.source, test.start)
+        # `--always-defined` says that it is defined here, and a flag comes before all code.
+        if self.way is not Way.REPLACE or not self._is_defined_only_by_directives:
+            return False
+        bindings, place = self._project.bindings, (self.name, test.source, test.start)
+        return bindings.comes_only_later(*place) or bindings.may_be_undone(*place)
 
     def _is_in_every_build_at(self, use: Occurrence) -> bool:
         """Whether every build that compiles a use has the project's macro there.

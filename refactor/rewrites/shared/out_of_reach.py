@@ -45,28 +45,34 @@ def find_out_of_reach(
         uses = _occurrences_in_file(file, needles, wanted)
         if not (first_use := next(uses, None)):
             continue
-        is_compiled = file.is_own or file in included()
-        stranded = (
-            next(filter(is_stranded, chain([first_use], uses)), None) if is_compiled else None
-        )
-        # A file that git ignores and nothing includes is not worth a warning.
-        if is_compiled or file.reason != IGNORED:
-            severity = Severity.ERROR if stranded else Severity.WARNING
-            places[severity, file.reason, file.advice].append(_place(stranded or first_use))
+        is_compiled = file.is_own or file in included() or _is_source_of_the_build(project, file)
+        if is_compiled and (stranded := next(filter(is_stranded, chain([first_use], uses)), None)):
+            places[Severity.ERROR, file.reason, file.advice].append(_place(stranded))
+        elif is_compiled or file.reason != IGNORED:  # git ignores many files that do not matter
+            places[Severity.WARNING, file.reason, file.advice].append(_place(first_use))
     for (severity, reason, advice), (first, *others) in places.items():
         verb = "cannot change" if severity is Severity.ERROR else "left"
         message = f"{verb} {first.label} in {first.path}: {reason}"
         yield Finding(
             severity, message, first, advice, tuple(others), code=FindingCode.OUT_OF_REACH
         )
-    for file in files:
-        # A file that could not even be searched may hold any name, so the message names one.
-        if going and file.content is None and is_cpp_file(file.path) and file in included():
-            message = f"{file.path} is included and may hold {min(going)}, but {file.reason}"
-            place = Place.of_line(file.path)
-            yield Finding(
-                Severity.ERROR, message, place, file.advice, code=FindingCode.OUT_OF_REACH
-            )
+    unsearched = (file for file in files if file.content is None and is_cpp_file(file.path))
+    if going:
+        yield from (_may_hold(file, min(going)) for file in unsearched if file in included())
+
+
+def _is_source_of_the_build(project: Project, file: UneditablePath) -> bool:
+    """Whether one of the project's build files names a source, which that does not generate."""
+    if file.reason == IGNORED or not is_cpp_file(file.path):
+        return False
+    return any(project.search([file.path], project.macros.build_files))
+
+
+def _may_hold(file: UneditablePath, name: str) -> Finding:
+    """Make the error for an included file that could not be searched, and so may hold any name."""
+    message = f"{file.path} is included and may hold {name}, but {file.reason}"
+    place = Place.of_line(file.path)
+    return Finding(Severity.ERROR, message, place, file.advice, code=FindingCode.OUT_OF_REACH)
 
 
 def _defines_both(use: Occurrence, new: str) -> bool:

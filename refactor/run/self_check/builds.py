@@ -6,7 +6,6 @@ The rule reasons over ranges. This only puts numbers in, so that the two share n
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import product
 
 from refactor.model.assumptions import Assumptions
 from refactor.syntax.preprocessor.expressions import Expression, Value, evaluate, expression_of
@@ -26,31 +25,43 @@ def sample_builds(
 
     None stands for undefined. Only builds that meet the assumptions are kept.
     """
-    assumed = [tree for test, _ in assumptions.in_file(source) if (tree := expression_of(test))]
-    trees = [*assumed, *filter(None, map(expression_of, tests))]
-    terms = [term for tree in trees for term in tree.terms() if term.names & assumptions.names]
-    terms += assumed
-    leaves = [leaf for term in terms for leaf in term.nodes() if not leaf.operands]
-    numbers = {value.number for leaf in leaves if (value := evaluate(leaf))}
-    # 0 and a large value stand for the builds below and above all of those numbers.
-    near = sorted({n + step for n in (0, _LARGE_VALUE, *numbers) for step in (-1, 0, 1)})
-    keys = sorted(
-        {_key_in_build(leaf) for leaf in leaves if leaf.operator in ("name", "defined", "call")}
-    )
-    pools = [[None, *near] for _ in keys]
-    chance = random.Random(0)
-    # Every value of a single macro is tried. For several, combinations are drawn at random.
-    rows = (
-        product(*pools)
-        if len(keys) == 1
-        else ([*map(chance.choice, pools)] for _ in range(_MOST_TRIED))
-    )
-    builds = [dict(zip(keys, row, strict=True)) for row in rows]
+    assumed = _parsed(test for test, _ in assumptions.in_file(source))
+    terms = (term for tree in (*assumed, *_parsed(tests)) for term in tree.terms())
+    concerned = [*(term for term in terms if term.names & assumptions.names), *assumed]
+    leaves = [leaf for term in concerned for leaf in term.nodes() if not leaf.operands]
+    variables = (leaf for leaf in leaves if leaf.operator in ("name", "defined", "call"))
+    keys = sorted(set(map(_key_in_build, variables)))
     # Some facts hold whatever is assumed, such as that a compiler's version is not negative.
-    known = [tree for test, _ in assumptions.known_values(keys) if (tree := expression_of(test))]
-    builds = [b for b in builds if all(_truth_in_build(tree, b) is not False for tree in known)]
-    builds = [b for b in builds if all(_truth_in_build(tree, b) for tree in assumed)]
+    facts = _parsed(test for test, _ in assumptions.known_values(keys))
+    chance = random.Random(0)
+    builds = [
+        build
+        for build in _builds_of(keys, [None, *_values_near_literals(leaves)], chance)
+        if all(_truth_in_build(fact, build) is not False for fact in facts)
+        and all(_truth_in_build(assumption, build) for assumption in assumed)
+    ]
     return chance.sample(builds, min(len(builds), _MOST_BUILDS))
+
+
+def _parsed(tests: Iterable[str]) -> list[Expression]:
+    """Parse some tests, and leave out those that do not parse."""
+    return list(filter(None, map(expression_of, tests)))
+
+
+def _values_near_literals(leaves: Iterable[Expression]) -> list[int]:
+    """List the numbers among some leaves of tests, each with the one below and the one above."""
+    literals = {value.number for leaf in leaves if (value := evaluate(leaf))}
+    # 0 and a large value stand for the builds below and above all of those.
+    return sorted({number + step for number in (0, _LARGE_VALUE, *literals) for step in (-1, 0, 1)})
+
+
+def _builds_of(
+    keys: Sequence[str], values: Sequence[int | None], chance: random.Random
+) -> list[SampleBuild]:
+    """Give a single macro each of the values. For several, draw combinations at random."""
+    if len(keys) == 1:
+        return [{keys[0]: value} for value in values]
+    return [{key: chance.choice(values) for key in keys} for _ in range(_MOST_TRIED)]
 
 
 def _key_in_build(leaf: Expression) -> str:

@@ -6,11 +6,15 @@ from refactor.codes import FindingCode
 from refactor.model.expansions import Stretch, outermost_call
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.pastes import joined_arguments, stems_of_pastes, uses_pasted_into_other_names
+from refactor.model.project import Project
+from refactor.model.system_macros import is_reserved
 from refactor.plan import Finding, Proof, Severity
 from refactor.run.self_check.revision import Revision
 from refactor.syntax.cpp.neighbours import body_start, code_between
+from refactor.syntax.preprocessor.expansion import Expander
+from refactor.syntax.preprocessor.lexemes import lexemes_of
 from refactor.syntax.preprocessor.logic import is_impossible
-from refactor.syntax.preprocessor.tokens import Token, code_tokens
+from refactor.syntax.preprocessor.tokens import Token, code_tokens, decode
 from refactor.syntax.regions import Context, Regions
 
 
@@ -112,19 +116,49 @@ def _stays_and_is_editable(revision: Revision, use: Occurrence) -> bool:
 
 
 def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[Finding]:
-    """Warn where the arguments of a macro from outside the project add up to a name that goes."""
+    """Report where a macro from outside the project may paste its arguments into a name that goes.
+
+    That is an error if `-I` leads to a definition which does so.
+    """
     project = revision.project
     for piece in pieces:
         if not (joined := joined_arguments(piece)):
             continue
-        callee, name, end = joined  # for `CAT(A, B)`: `CAT`, `AB` and the offset of the `)`
-        if name in revision.vanishing and not project.bindings.is_macro(callee):
-            message = f"these arguments may be pasted into {name}, which goes"
-            place = project.place(piece.path, piece.start, end)
+        callee, all_joined, end = joined  # for `CAT(A, B)`: `CAT`, `AB` and the offset of the `)`
+        if project.bindings.is_macro(callee):
+            continue
+        if project.outside_definitions(callee):
+            call = f"{callee}({decode(piece.source.data[piece.start : end])})"
+            built, severity, verb = _pasted_by_outside_macros(project, call), Severity.ERROR, "are"
+        else:
+            built = {all_joined, *_names_that_a_test_may_mean(revision, piece, callee)}
+            severity, verb = Severity.WARNING, "may be"
+        if name := min(built.intersection(revision.vanishing) - {piece.name}, default=None):
             yield Finding(
-                Severity.WARNING,
-                message,
-                place,
-                "Change them by hand if they are.",
+                severity,
+                f"these arguments {verb} pasted into {name}, which goes",
+                project.place(piece.path, piece.start, end),
+                "Change them by hand, or exempt them.",
                 code=FindingCode.MAY_BE_BUILT,
             )
+
+
+def _pasted_by_outside_macros(project: Project, call: str) -> set[str]:
+    """Give the names that `##` makes in a call of a macro from the headers that `-I` names."""
+    expander = Expander(
+        lambda name: next((d.form for d in project.outside_definitions(name)), None)
+    )
+    expander.expand(lexemes_of(call))
+    return {paste.result.text for paste in expander.pastes}
+
+
+def _names_that_a_test_may_mean(revision: Revision, piece: Occurrence, callee: str) -> set[str]:
+    """Give the names that go and that an `#if` may reach, as `#if SDK_HAS(FOO)` may `FOO_ENABLED`.
+
+    A word that is no macro is only of use there if the unknown macro `callee` pastes it.
+    """
+    is_operator = callee == "defined" or is_reserved(callee)  # such as `__has_feature`
+    is_in_test = piece.directive_keyword in ("if", "elif")
+    if is_operator or not is_in_test or revision.project.bindings.is_macro(piece.name):
+        return set()
+    return {name for name in revision.vanishing if name.startswith(f"{piece.name}_")}

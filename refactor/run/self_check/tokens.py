@@ -129,42 +129,48 @@ class TokenCheck:
         """
         source, file = call.source, self._revision.file(call.source.path)
         directive = source.directive_at(call.start)
+        test = directive if directive and is_test(directive) else None
         # Check each call once, and each `#if` once, however many calls it holds.
-        if not self._is_new((source.path, directive) if directive and is_test(directive) else call):
+        if not self._is_new((source.path, test) if test else call):
             return
-        if directive and is_test(directive):
-            self._condition_errors += self._branches.through_macros(source, directive)
+        if test:
+            self._condition_errors += self._branches.through_macros(source, test)
             # In an `#if`, all that is left to check is what `#` and `##` make of a replacement.
             if not self._revision.replacements:
                 return
+        edits, before = file.edits_in(call.start, call.end), self._tokens_that_must_stay(call)
+        if is_one_of_many and not edits and self._has_checked_enough_like(call, before):
+            return
         # An edit may reach past the call, and its new text must be read whole.
-        edits = file.edits_in(call.start, call.end)
-        start = min([call.start, *(e.start for e in edits)])
-        end = max([call.end, *(e.end for e in edits)])
-        # Leave out the tokens that are rightly cut: those of dead branches, and of lines with
-        # `_Pragma("push_macro(...)")` or its like.
-        dead = self._branches.dead.get(source.path, Regions())
-        pragmas = {source.line_start(operator.start) for operator in source.macro_operators}
-        before = [
-            t
-            for t in call.lexemes
-            if not (t.start in dead or (pragmas and source.line_start(t.start) in pragmas))
-            or not file.is_cut(t.start)
-        ]
-        if is_one_of_many and not edits:
-            self._count_by_call_shape[shape := self._key_of_like_calls(call, before)] += 1
-            if self._count_by_call_shape[shape] > _MOST_ALIKE:
-                return
+        start = min([call.start, *(edit.start for edit in edits)])
+        end = max([call.end, *(edit.end for edit in edits)])
         # With None, there are no new tokens to compare, and only the replacements are checked.
-        after = (
-            None
-            if directive and is_test(directive)
-            else _edited_tokens(file, directive, start, end)
-        )
+        after = None if test else _edited_tokens(file, directive, start, end)
         self._check_adds_no_argument(call, before, after or before)
-        self._compare_expansions(
-            call, before, after, must_keep_tokens=all(map(self._revision.must_keep_tokens, edits))
-        )
+        must_keep_tokens = all(map(self._revision.must_keep_tokens, edits))
+        self._compare_expansions(call, before, after, must_keep_tokens=must_keep_tokens)
+
+    def _tokens_that_must_stay(self, call: Stretch) -> list[Lexeme]:
+        """Give a call's tokens, without those that are rightly cut.
+
+        Those lie in dead branches, or on lines with `_Pragma("push_macro(...)")` or its like.
+        """
+        source, file = call.source, self._revision.file(call.source.path)
+        dead = self._branches.dead.get(source.path, Regions())
+        pragma_lines = {source.line_start(operator.start) for operator in source.macro_operators}
+
+        def may_go(offset: int) -> bool:
+            return offset in dead or bool(
+                pragma_lines and source.line_start(offset) in pragma_lines
+            )
+
+        return [t for t in call.lexemes if not (may_go(t.start) and file.is_cut(t.start))]
+
+    def _has_checked_enough_like(self, call: Stretch, tokens: list[Lexeme]) -> bool:
+        """Count a call among those that look alike, and say whether it is past their limit."""
+        key = self._key_of_like_calls(call, tokens)
+        self._count_by_call_shape[key] += 1
+        return self._count_by_call_shape[key] > _MOST_ALIKE
 
     def _check_adds_no_argument(
         self, call: Stretch, before: list[Lexeme], after: list[Lexeme]

@@ -93,7 +93,9 @@ def argument_at(source: Source, offset: int) -> tuple[Command, int] | None:
     """Find the command at an offset, and the number of the argument that is there."""
     found = commands(source)
     index = bisect_right(found, offset, key=lambda command: command.start) - 1
-    for number, argument in enumerate(found[index].arguments if index >= 0 else ()):
+    if index < 0:
+        return None
+    for number, argument in enumerate(found[index].arguments):
         if argument.start <= offset < argument.end:
             return found[index], number
     return None

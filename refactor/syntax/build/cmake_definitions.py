@@ -156,6 +156,16 @@ def needs_item(reader: Source, source: Source, offset: int) -> bool:
     )
 
 
+def looks_for_flag(source: Source, variable: bytes, macro: bytes) -> bool:
+    """Whether a file tests a variable for a macro's flag, as `if(FLAGS MATCHES "-DX")` does."""
+    for command in commands(source):
+        is_test = command.name in ("if", "elseif", "while") or command.words[:1] == [b"FIND"]
+        names = set(re.findall(rb"\w+", b" ".join(command.words)))
+        if is_test and variable in names and not names.isdisjoint([macro, b"D" + macro]):
+            return True
+    return False
+
+
 def _is_read_by_number(source: Source, command: Command) -> bool:
     """Whether some `list(GET)` or its like indexes the variable that this command sets."""
     name = _variable_of(command)

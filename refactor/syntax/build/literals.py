@@ -240,9 +240,10 @@ def xcode_lists(source: Source) -> Iterator[BuildDefinition]:
 
 def meson_entries(source: Source) -> Iterator[BuildDefinition]:
     """Yield the macro that each call such as `conf.set('NAME', 1)` defines."""
-    elements = _elements_of_file(source) if b".set" in source.data else None
-    for index, element in enumerate(elements.all if elements else ()):
-        assert elements
+    if b".set" not in source.data:
+        return
+    elements = _elements_of_file(source)
+    for index, element in enumerate(elements.all):
         is_set = element.text in _MESON_SETTERS and elements.text(index - 1) == b"."
         if not is_set or index + 1 not in elements.closing or index < 2:
             continue

@@ -1,6 +1,7 @@
 """The context of a use: what tree-sitter makes of it, in the statement around it."""
 
 import re
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
 
@@ -59,33 +60,23 @@ class Statement:
 
         An item of a list in braces gets a made-up array around it.
         """
-        # The semicolons in the header of a `for` do not end the statement.
-        in_header = [
-            group for callee, group in callees_around(source, start) if callee.text == "for"
-        ]
-        header = range(*in_header[0]) if in_header else range(0)
+        header = _header_of_for_around(source, start)  # its semicolons do not end the statement
         behind, ahead = tokens_before(source, start), tokens_after(source, end)
-        before = [token for token, _ in up_to_boundary(behind, is_backwards=True, header=header)]
-        before.reverse()
-        after = [token for token, _ in up_to_boundary(ahead, is_backwards=False, header=header)]
-        closing = after.pop().text if after and after[-1].text in ("{", "}", ";") else ""
-        has_else = closing == ";" and next((token.text for token in ahead), "") == "else"
-        opening = before.pop(0).text if before and before[0].text in ("{", "}", ";") else ""
-        # The space after the use is kept, since only spacing tells `a * b` from `T* p`.
-        gap = " " if after and after[0].start > end else ""
+        before, opening = _tokens_and_boundary(behind, header, is_backwards=True)
+        after, closing = _tokens_and_boundary(ahead, header, is_backwards=False)
+        text_before = _text_with_string_literals_emptied(before)
+        text_after = _text_with_string_literals_emptied(after)
+        neighbours = [token.text for token in (*before[-1:], *after[:1])]
         # In `} NAME, other;` the use is a declarator that follows the body of a class.
-        if opening == "}" and not before and after and after[0].text == ",":
-            return cls("struct {}", _text_with_string_literals_emptied(after))
-        if opening == "{" and closing == "}" and "," in (t.text for t in before[-1:] + after[:1]):
-            return cls(
-                "int list[] = {" + _text_with_string_literals_emptied(before),
-                gap + _text_with_string_literals_emptied(after) + "}",
-            )
-        return cls(
-            _text_with_string_literals_emptied(before),
-            gap + _text_with_string_literals_emptied(after) + (" {}" if closing == "{" else ""),
-            has_else=has_else,
-        )
+        if opening == "}" and not before and neighbours == [","]:
+            return cls("struct {}", text_after)
+        # The space after the use is kept, since only spacing tells `a * b` from `T* p`.
+        if after and after[0].start > end:
+            text_after = f" {text_after}"
+        if (opening, closing) == ("{", "}") and "," in neighbours:
+            return cls("int list[] = {" + text_before, text_after + "}")
+        has_else = closing == ";" and next((token.text for token in ahead), "") == "else"
+        return cls(text_before, text_after + (" {}" if closing == "{" else ""), has_else=has_else)
 
     @property
     def _frame_as_argument(self) -> tuple[str, str]:
@@ -205,3 +196,20 @@ def is_declared(node: Node, parent: Node) -> bool:
     )
     named = parent.children_by_field_name("name") if is_named else []
     return node in [*parent.children_by_field_name("declarator"), *named]
+
+
+def _header_of_for_around(source: Source, offset: int) -> range:
+    """Give the offsets of the innermost `for (...)` around a place, or an empty range."""
+    for callee, parentheses in callees_around(source, offset):
+        if callee.text == "for":
+            return range(parentheses.start, parentheses.end)
+    return range(0)
+
+
+def _tokens_and_boundary(
+    tokens: Iterator[Token], header: range, *, is_backwards: bool
+) -> tuple[list[Token], str]:
+    """Read to one end of a statement. Give its tokens in the file's order, and the `;` or brace."""
+    found = [token for token, _ in up_to_boundary(tokens, is_backwards=is_backwards, header=header)]
+    boundary = found.pop().text if found and found[-1].text in ("{", "}", ";") else ""
+    return found[::-1] if is_backwards else found, boundary

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from refactor.syntax.cpp.outline import Item, Namespace, outline
 from refactor.syntax.cpp.signatures import split_parameters, without_attributes
-from refactor.syntax.preprocessor.tokens import Kind, Token, encode, split_list
+from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, encode, split_list
 from refactor.syntax.source import Source, per_source
 
 
@@ -92,21 +92,25 @@ def _declared_by(item: Item) -> Iterator[tuple[str, tuple[str, ...] | None]]:
         # `using a::B;`
         yield words[-2], tuple(words[1:-1])
     elif words[0] == "typedef" and "{" not in words:
-        # `typedef T A, *B;`, where a `*` belongs to one name only.
-        declarators = [[t.text for t in piece] for piece in split_parameters(item.tokens[1:-1])]
-        base: list[str] = []
-        for *before, name in declarators:
-            yield name, (*base, *before)
-            if not base:
-                base = before
-                while base[-1:] in (["*"], ["&"], ["&&"]):
-                    base.pop()
+        yield from _names_of_typedef(item.tokens[1:-1])
     elif words[0] == "typedef" and words[-3] == "}" and words[-2].isidentifier():
         # `typedef struct {...} A;`
         yield words[-2], None
     elif (head := class_head(item.tokens)) and head.is_definition and not head.arguments:
         # `class A {...};`, but no specialization `class A<int> {...};`, which adds no name.
         yield head.name[-1], None
+
+
+def _names_of_typedef(tokens: Tokens) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield each name in the `T A, *B` of a `typedef`, with its type. A `*` belongs to one name."""
+    shared_type: list[str] = []
+    for declarator in split_parameters(tokens):
+        *before, name = (token.text for token in declarator)
+        yield name, (*shared_type, *before)
+        if not shared_type:
+            shared_type = before
+            while shared_type[-1:] in (["*"], ["&"], ["&&"]):
+                shared_type.pop()
 
 
 class ClassHead(NamedTuple):

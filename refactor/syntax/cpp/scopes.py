@@ -8,6 +8,7 @@ from typing import NamedTuple
 from refactor.syntax.cpp.blocks import (
     CLASS_KEYS,
     LONGEST_HEAD,
+    Block,
     Scope,
     blocks_around,
     head_before,
@@ -101,48 +102,52 @@ def declarations_of(source: Source, name: str) -> list[Declaration]:
 
 def _declaration_at(source: Source, start: int, end: int) -> Declaration | None:
     """If a name is declared here, say in which scope, and over which offsets it is visible."""
-    if source.region_at(start).context is not Context.CODE or not _is_declared_at(
-        source, start, end
-    ):
+    is_code = source.region_at(start).context is Context.CODE
+    if not is_code or not _is_declared_at(source, start, end):
         return None
-    directive = source.directive_at(start)
     block = next(blocks_around(source, start), None)
-    if directive and not block:
+    if source.directive_at(start) and not block:
         return None  # only a use of the macro has a scope
     before = whole_head_before(source, start)
-    is_type = "typedef" in before or text_before(source, start) in _BEFORE_TYPE_NAMES
-    # The parentheses of `(*name)` are no list of parameters, so they are skipped.
-    groups = list(parentheses_at(source, start).around(start))
-    if before[-2:] == ["(", "*"] or is_parenthesized_declarator(source, start, end):
-        del groups[:1]
-    is_parameter = any(not block or group.start > block.start for group in groups)
+    is_parameter = _is_parameter(source, start, end, before, block)
     if "typedef" in before:
-        # Its own name may stand in parentheses too, but then `(` or `[` follows them, as in
-        # `typedef void (&name)(int parameter);`.
-        lists = (group for group in groups if not block or group.start > block.start)
-        is_parameter = any(text_after(source, group.end) not in ("(", "[") for group in lists)
         is_type = not is_parameter
+    else:
+        is_type = text_before(source, start) in _BEFORE_TYPE_NAMES
     is_of_template = before[:1] == ["template"] and before.count("<") > before.count(">")
     if is_parameter or is_of_template:
         reach = range(start, _end_of_parameters_scope(source, end))
-        return Declaration(source, start, scope=Scope.LOCAL, owner="", is_type=is_type, reach=reach)
+        return Declaration(source, start, Scope.LOCAL, owner="", is_type=is_type, reach=reach)
     # An enumerator belongs to the scope around its enum.
     if block and block.scope is Scope.ENUM:
         if not {*CLASS_KEYS}.isdisjoint(block.head):
             return None  # an enumerator of an `enum class` always needs its qualifier
         block = block.parent
     if not block:
-        return Declaration(
-            source,
-            start,
-            scope=Scope.NAMESPACE,
-            owner="",
-            is_type=is_type,
-            reach=range(len(source.data)),
-        )
+        reach = range(len(source.data))
+        return Declaration(source, start, Scope.NAMESPACE, owner="", is_type=is_type, reach=reach)
     # A member is visible in all of its class, and any other name from its declaration on.
     reach = range(block.start if block.scope is Scope.CLASS else start, block.end)
     return Declaration(source, start, block.scope, owner=block.name, is_type=is_type, reach=reach)
+
+
+def _is_parameter(
+    source: Source, start: int, end: int, before: list[str], block: Block | None
+) -> bool:
+    """Whether a declared name stands in a list of parameters, inside the innermost `block`.
+
+    `before` has the words of its declaration so far.
+    """
+    groups = list(parentheses_at(source, start).around(start))
+    # The parentheses of `(*name)` are no such list.
+    if before[-2:] == ["(", "*"] or is_parenthesized_declarator(source, start, end):
+        del groups[:1]
+    in_block = [group for group in groups if not block or group.start > block.start]
+    if "typedef" in before:
+        # Its own name may stand in parentheses too, but then `(` or `[` follows them, as in
+        # `typedef void (&name)(int parameter);`.
+        return any(text_after(source, group.end) not in ("(", "[") for group in in_block)
+    return bool(in_block)
 
 
 def _is_declared_at(source: Source, start: int, end: int) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -114,6 +114,18 @@ def is_include_guard(data: bytes, directives: Sequence[Directive], index: int) -
     return test == expected
 
 
+def _at_own_level(directives: Sequence[Directive], opening: int) -> Iterator[int]:
+    """Yield the indexes of a conditional's directives up to its `#endif`, but for nested ones."""
+    depth = 0  # of the conditionals inside it
+    for index in range(opening + 1, len(directives)):
+        keyword = directives[index].keyword
+        if not depth and keyword not in OPENING:
+            yield index
+        depth += (keyword in OPENING) - (keyword == "endif")
+        if depth < 0:
+            return
+
+
 def _may_be_switch(data: bytes, directives: Sequence[Directive], index: int) -> bool:
     """Whether what opens like an include guard at an index may test a switch instead.
 
@@ -121,14 +133,12 @@ def _may_be_switch(data: bytes, directives: Sequence[Directive], index: int) -> 
     if `#pragma once` guards the file already, or if more directives follow its `#endif`, unless it
     is named as guards are.
     """
-    depth = 0
-    for last in range(index, len(directives)):
-        keyword = directives[last].keyword
-        depth += (keyword in OPENING) - (keyword == "endif")
-        if depth == 1 and keyword in CONTINUING:
-            return [d.keyword for d in directives[last + 1 : last + 3]] != ["error", "endif"]
-        if not depth:
-            break
+    last = len(directives) - 1  # the index of its `#endif`, if it has one
+    for number in _at_own_level(directives, index):
+        if directives[number].keyword in CONTINUING:
+            return [d.keyword for d in directives[number + 1 : number + 3]] != ["error", "endif"]
+        if directives[number].keyword == "endif":
+            last = number
     name, *value = (token.text for token in operands(data, directives[index + 1]))
     if not value or name.rstrip("_").endswith(("_H", "_HH", "_HPP", "_CUH", "_INCLUDED")):
         return False
@@ -144,13 +154,10 @@ def _is_guard_with_late_define(data: bytes, directives: Sequence[Directive], ind
     """
     if directives[index].keyword != "ifndef" or len(directives) < index + _FEWEST_GUARDED:
         return False
-    depth, definitions = 0, []
-    for directive in islice(directives, index, len(directives) - 1):
-        depth += (directive.keyword in OPENING) - (directive.keyword == "endif")
-        if not depth or (depth == 1 and directive.keyword in CONTINUING):
-            return False
-        if depth == 1 and directive.keyword == "define":
-            definitions.append(directive)
+    own = [directives[n] for n in _at_own_level(directives, index) if n < len(directives) - 1]
+    if any(directive.keyword in (*CONTINUING, "endif") for directive in own):
+        return False
+    definitions = [directive for directive in own if directive.keyword == "define"]
     name = [token.text for token in operands(data, directives[index])]
     # Three tokens are enough to tell `X` and `X 1` from any longer definition.
     return any(

@@ -187,34 +187,44 @@ def evaluate(
     if not node.operands:
         return look_up(node)
     values = [evaluate(operand, look_up) for operand in node.operands]
+    if sign in ("&&", "||"):
+        return _value_of_logical(sign, values)
     known = [value for value in values if value]
-    # One true operand decides `||`, and one false operand `&&`, whatever the other is.
-    if sign in ("&&", "||") and any(bool(value.number) == (sign == "||") for value in known):
-        return Value(int(sign == "||"))
     if len(known) < len(values):
         return None
-    if sign in ("&&", "||"):
-        return Value(int(sign == "&&"))
-    if len(known) == 1:
-        (number, is_unsigned), *_ = known
-        results = {"()": number, "+": number, "-": -number, "~": ~number}
-        return (
-            Value(int(not number))
-            if sign == "!"
-            else _wrapped_to_64_bits(results[sign], is_unsigned)
-        )
-    # A shift has the type of its left operand. Otherwise the last two operands, which for `? :` are
-    # its branches, are both unsigned if either is.
-    if sign in ("<<", ">>"):
-        is_unsigned = known[0].is_unsigned
-    else:
-        is_unsigned = known[-2].is_unsigned or known[-1].is_unsigned
-    first, second = (_wrapped_to_64_bits(value.number, is_unsigned).number for value in known[-2:])
     if sign == "?":
-        return Value(first if known[0].number else second, is_unsigned)
+        test, if_true, if_false = known
+        chosen = if_true if test.number else if_false
+        return _wrapped_to_64_bits(chosen.number, if_true.is_unsigned or if_false.is_unsigned)
+    return _value_of_unary(sign, *known) if len(known) == 1 else _value_of_binary(sign, *known)
+
+
+def _value_of_logical(sign: str, operands: Sequence[Value | None]) -> Value | None:
+    """Work out `&&` or `||`, whose operands may be unknown."""
+    # One true operand decides `||`, and one false operand `&&`, whatever the other is.
+    deciding_truth = sign == "||"
+    if any(value and bool(value.number) == deciding_truth for value in operands):
+        return Value(int(deciding_truth))
+    return None if None in operands else Value(int(not deciding_truth))
+
+
+def _value_of_unary(sign: str, operand: Value) -> Value:
+    number, is_unsigned = operand
+    if sign == "!":
+        return Value(int(not number))
+    results = {"()": number, "+": number, "-": -number, "~": ~number}
+    return _wrapped_to_64_bits(results[sign], is_unsigned)
+
+
+def _value_of_binary(sign: str, left: Value, right: Value) -> Value | None:
+    """Work out a comparison or arithmetic. What C leaves undefined, such as `1 / 0`, gives None."""
+    is_shift = sign in ("<<", ">>")
+    # A shift has the type of its left operand. Otherwise both are unsigned if either is.
+    is_unsigned = left.is_unsigned or (right.is_unsigned and not is_shift)
+    first, second = (_wrapped_to_64_bits(side.number, is_unsigned).number for side in (left, right))
     if sign in COMPARISONS:
         return Value(int(COMPARISONS[sign](first, second)))
-    if (sign in "/%" and not second) or (sign in ("<<", ">>") and not 0 <= second < _BITS):
+    if (sign in ("/", "%") and not second) or (is_shift and not 0 <= second < _BITS):
         return None
     return _wrapped_to_64_bits(ARITHMETIC[sign](first, second), is_unsigned)
 

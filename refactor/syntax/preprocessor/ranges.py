@@ -37,28 +37,39 @@ def can_hold(condition: Condition) -> bool:
     """
     tests = [(tree, holds) for test, holds in condition if (tree := expression_of(test))]
     leaves = [leaf for tree, _ in tests for leaf in tree.nodes() if not leaf.operands]
-    numbers = {value.number for leaf in leaves if (value := evaluate(leaf))}
-    # Splitting at each literal, and just past it, decides the comparisons with it.
-    split_points = sorted({n + step for n in (0, *numbers) for step in (0, 1)})
-    # A name has a range of values, and a range of truths for whether it is unsigned.
-    start: dict[str, _Range] = {}
-    for leaf in leaves:
-        if leaf.operator == "defined":
-            start[_key_of_leaf(leaf)] = _EITHER
-        elif not evaluate(leaf):
-            start |= {_key_of_leaf(leaf): _ANY, f"unsigned {_key_of_leaf(leaf)}": _EITHER}
-    pending = [(start, tests)]
+    split_points = _split_points(leaves)
+    pending = [(_widest_ranges(leaves), tests)]
     for _ in range(_MOST_STEPS):
         if not pending:
             return False
         narrowed, unmet = pending.pop()
         ranges = _narrowed_to_agree(narrowed)
+        # Either gives None if no build has these ranges and meets the tests.
         if ranges is None or (undecided := _undecided_tests(unmet, ranges)) is None:
             continue
-        if not (keys := [key for tree, _ in undecided for key in _open_keys(tree, ranges)]):
+        splittable = [key for tree, _ in undecided for key in _open_keys(tree, ranges)]
+        if not splittable:
             return True
-        pending += ((half, undecided) for half in _split_in_two(ranges, keys, split_points))
+        pending += ((half, undecided) for half in _split_in_two(ranges, splittable, split_points))
     return True
+
+
+def _split_points(leaves: Sequence[Expression]) -> list[int]:
+    """List where to split ranges: at each literal and just past it, which decides comparisons."""
+    literals = {value.number for leaf in leaves if (value := evaluate(leaf))}
+    return sorted({number + step for number in (0, *literals) for step in (0, 1)})
+
+
+def _widest_ranges(leaves: Sequence[Expression]) -> dict[str, _Range]:
+    """Give each unknown among some leaves every value that it may have."""
+    ranges: dict[str, _Range] = {}
+    for leaf in leaves:
+        if leaf.operator == "defined":
+            ranges[_key_of_leaf(leaf)] = _EITHER
+        elif not evaluate(leaf):
+            # A name has a range of values, and a range of truths for whether it is unsigned.
+            ranges |= {_key_of_leaf(leaf): _ANY, f"unsigned {_key_of_leaf(leaf)}": _EITHER}
+    return ranges
 
 
 def _undecided_tests(tests: Sequence[_Test], ranges: Mapping[str, _Range]) -> list[_Test] | None:
@@ -240,25 +251,34 @@ def _enclosing_range(ranges: Sequence[_Range]) -> _Range:
 
 def _range_of_operation(sign: str, left: _Range, right: _Range) -> _Range:
     """Give the (lowest, highest) result of a binary operator, from those of its operands."""
+    (left_low, left_high), (right_low, right_high) = left, right
+    are_known = left_low == left_high and right_low == right_high
     if sign in ("==", "!="):
-        is_apart = left[1] < right[0] or right[1] < left[0]
-        if is_apart or left[0] == left[1] == right[0] == right[1]:
-            return _TRUE if is_apart == (sign == "!=") else _FALSE
-        return _EITHER
-    if sign in "/%" and right[0] <= 0 <= right[1]:
+        is_apart = left_high < right_low or right_high < left_low
+        if not (is_apart or are_known):
+            return _EITHER
+        return _TRUE if is_apart == (sign == "!=") else _FALSE
+    may_divide_by_zero = sign in ("/", "%") and right_low <= 0 <= right_high
+    may_shift_too_far = sign in ("<<", ">>") and not 0 <= right_low <= right_high < 64
+    if may_divide_by_zero or may_shift_too_far:
         return _ANY
-    if sign in ("<<", ">>") and not 0 <= right[0] <= right[1] < 64:
-        return _ANY
-    is_known = left[0] == left[1] and right[0] == right[1]
-    # These do not take their extremes at the ends of the ranges, so they get safe bounds. A `%` by
-    # one number does, if the left range does not pass a multiple of it.
-    if sign in ("%", "&", "|", "^") and not is_known:
-        if left[0] < 0 or right[0] < 0:
-            return _ANY
-        if sign != "%":
-            low = max(left[0], right[0]) if sign == "|" else 0
-            return low, min(left[1], right[1]) if sign == "&" else left[1] + right[1]
-        if right[0] < right[1] or left[0] // right[0] < left[1] // right[0]:
-            return 0, right[1] - 1
+    if not are_known and (bounds := _bounds_unless_monotonic(sign, left, right)):
+        return bounds
     corners = [int((COMPARISONS | ARITHMETIC)[sign](a, b)) for a, b in product(left, right)]
     return min(corners), max(corners)
+
+
+def _bounds_unless_monotonic(sign: str, left: _Range, right: _Range) -> _Range | None:
+    """Give safe bounds for a result, or None if it has its extremes at the ends of the ranges."""
+    (left_low, left_high), (right_low, right_high) = left, right
+    if sign not in ("%", "&", "|", "^"):
+        return None
+    if left_low < 0 or right_low < 0:
+        return _ANY
+    if sign == "&":
+        return 0, min(left_high, right_high)
+    if sign in ("|", "^"):
+        return (max(left_low, right_low) if sign == "|" else 0), left_high + right_high
+    # A `%` by one number only grows, unless the left range passes a multiple of that number.
+    may_wrap = right_low < right_high or left_low // right_low < left_high // right_low
+    return (0, right_high - 1) if may_wrap else None

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from refactor.model.search import Needles
+from refactor.model.system_macros import ASSERTION_HANDLERS
 from refactor.syntax.preprocessor.tokens import (
     CHARACTER,
     STRING,
@@ -23,9 +24,6 @@ from refactor.verify.outcome import Diagnostic
 
 _LONGEST_EXCERPT = 100
 _BLOCK = 32  # lines
-# What the assertions of glibc, musl, Apple, Windows, newlib, GoogleTest and Catch2 hand a text to.
-_ASSERTION_HANDLERS = {"static_assert", "_Static_assert", "AssertionResult", "AssertionHandler"}
-_ASSERTION_HANDLERS |= {"__assert_fail", "__assert_rtn", "_assert", "_wassert", "__assert_func"}
 _LITERAL_OR_RAW_OPENING = re.compile(
     rb'\b(?:u8|[uUL])?R"([^ ()\\\n]{0,16})\(|%s|%s' % (STRING, CHARACTER)
 )
@@ -88,7 +86,7 @@ class _Reader:
     def is_in_assertion(self) -> bool:
         """Whether this line calls what a failed `assert` does, so its strings are messages."""
         tokens = (token for piece in self._pieces_of_line() for token in _tokens_of(piece))
-        return any(token.text in _ASSERTION_HANDLERS for token in tokens)
+        return any(token.text in ASSERTION_HANDLERS for token in tokens)
 
     def _pieces_of_line(self) -> Iterator[bytes]:
         """Yield the current output line, and the earlier ones that come from the same source line.

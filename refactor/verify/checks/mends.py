@@ -42,37 +42,44 @@ def check_mends(change: Change, runner: Runner, built: Sequence[BuiltUnit]) -> M
 
     One with no symbol to look for is unconfirmed.
     """
-    failed = [
-        failure
-        for unit in built
-        if not unit.object_file
-        for failure in _mends_blamed_for_failure(change, unit)
-    ]
-    # These add text to a file that no unit reads. An export adds none.
-    unbuilt = [m for m in change.mends if m.text and not _units_reading(change, m, built)]
-    is_complete = all(unit.object_file for unit in built)
-    unconfirmed = [mend for mend in unbuilt if not mend.must_define_symbol]
-    visible: dict[object, bool] = {}  # each defined symbol, with whether it is exported
+    broken = [unit for unit in built if not unit.object_file]
+    failed = [failure for unit in broken for failure in _mends_blamed_for_failure(change, unit)]
     try:
-        if any(mend.must_define_symbol for mend in change.mends):
-            for unit in built:
-                for key, is_exported in offered_symbols(runner, unit.object_file):
-                    visible[key] = visible.get(key, False) or is_exported
+        is_exported = _defined_symbols(change, runner, built)
     except Incomparable:
         return MendCheck(tuple(failed), tuple(change.mends))
+    unconfirmed = []
     for mend in change.mends:
-        # True if the symbol is exported, False if it is hidden, and None if nothing defines it.
-        is_visible = visible.get(symbol_key(mend.subject))
-        is_right = is_visible or (is_visible is False and not mend.is_export)
-        if is_right or not mend.must_define_symbol:
-            if not is_right and mend not in unconfirmed:
+        symbol = symbol_key(mend.subject)
+        links = symbol in is_exported and (is_exported[symbol] or not mend.is_export)
+        # It adds text to a file that no unit reads. An export adds none.
+        is_unbuilt = bool(mend.text) and not _units_reading(change, mend, built)
+        if not mend.must_define_symbol:
+            if is_unbuilt or not links:
                 unconfirmed.append(mend)
-        elif mend in unbuilt:
+        elif links:
+            continue
+        elif is_unbuilt:
             failed.append(FailedMend(mend, f"the build leaves {mend.path} out", is_unbuilt=True))
-        elif is_complete:  # otherwise a unit that did not build might have defined it
-            cause = "no new object defines it" if is_visible is None else "it is still hidden"
+        elif not broken:  # otherwise a unit that did not build might have defined it
+            cause = "it is still hidden" if symbol in is_exported else "no new object defines it"
             failed.append(FailedMend(mend, cause))
-    return MendCheck(tuple(dict.fromkeys(failed)), tuple(unconfirmed))
+    return MendCheck(tuple(dict.fromkeys(failed)), tuple(dict.fromkeys(unconfirmed)))
+
+
+def _defined_symbols(
+    change: Change, runner: Runner, built: Sequence[BuiltUnit]
+) -> dict[object, bool]:
+    """Map each symbol that the new objects define to whether one of them exports it.
+
+    The objects are only read if some mend has a symbol to look for. May raise Incomparable.
+    """
+    symbols: dict[object, bool] = {}
+    if any(mend.must_define_symbol for mend in change.mends):
+        for unit in built:
+            for key, is_exported in offered_symbols(runner, unit.object_file):
+                symbols[key] = symbols.get(key, False) or is_exported
+    return symbols
 
 
 def _units_reading(change: Change, mend: Mend, built: Sequence[BuiltUnit]) -> list[BuiltUnit]:

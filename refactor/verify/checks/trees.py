@@ -11,7 +11,7 @@ from refactor.plan import Draft
 from refactor.syntax.languages import is_cpp_file
 from refactor.verify.builds.base import Build, Configured, ConfigureFailed, clone_history_into
 from refactor.verify.change import Change
-from refactor.verify.checks.likeness import commands_not_repeated, headers_not_repeated
+from refactor.verify.checks.users_build import commands_not_repeated, headers_not_repeated
 from refactor.verify.compilers.commands import CompileCommand
 from refactor.verify.compilers.reach import Inclusion, Reach
 from refactor.verify.scratch.evidence import Evidence

@@ -115,22 +115,29 @@ class UnitBuilder:
         if job.trial_label and compared and compared.fails_before_and_after:
             return result._replace(status=Status.ALREADY_BROKEN)  # so the trial does not count
         try:
-            if survey and survey.timed_out:
-                raise TimedOut(survey.timed_out)
-            after = self._compile_after_change(job, compared)
-            if not survey:
-                status = Status.FAILS if after.errors else Status.BUILDS
-                return result._replace(status=status, diagnostics=after.errors)
-            is_proved_by_tokens = survey.unproved_ranges == ()  # None means that it was not read
-            if compared and compared.warnings and not after.errors:
-                before, after = (_Compilation((), warnings) for warnings in compared.warnings)
-            elif is_proved_by_tokens and not after.errors:
-                before = after  # the same tokens compiled alike before
-            else:
-                before = self._compile(job.unit, number=0)  # state 0 is the unchanged tree
+            return self._compiled_and_judged(result, job, compared)
         except TimedOut as reason:
             return result._replace(status=Status.TIMED_OUT, diagnostics=(Diagnostic(str(reason)),))
-        if not is_proved_by_tokens and command.has_machine_code:
+
+    def _compiled_and_judged(
+        self, result: UnitResult, job: Job, compared: Compared | None
+    ) -> UnitResult:
+        """Complete a unit's result from how it compiles before and after. May raise TimedOut."""
+        survey = job.survey
+        if survey and survey.timed_out:
+            raise TimedOut(survey.timed_out)
+        after = self._compile_after_change(job, compared)
+        if not survey:
+            status = Status.FAILS if after.errors else Status.BUILDS
+            return result._replace(status=status, diagnostics=after.errors)
+        is_proved_by_tokens = survey.unproved_ranges == ()  # None means that it was not read
+        if compared and compared.warnings and not after.errors:
+            before, after = (_Compilation((), warnings) for warnings in compared.warnings)
+        elif is_proved_by_tokens and not after.errors:
+            before = after  # the same tokens compiled alike before
+        else:
+            before = self._compile(job.unit, number=0)  # state 0 is the unchanged tree
+        if not is_proved_by_tokens and job.unit.command.has_machine_code:
             result = result._replace(machine_code=_machine_code_comparison(compared, before))
         return self._with_status(result, job.unit, survey, before, after)
 

@@ -349,10 +349,10 @@ def test_a_type_that_another_file_specializes_is_not_instantiated(project):
 @pytest.mark.parametrize(
     ("source", "cause"),
     **table(
-        tag_of_a_case=(
+        tag_in_a_name=(
             "enum D { kF, kI }; / #define ALL(X) X(kF, float) X(kI, int) / "
             "template <class T> void G(T*) {} / #define I(E, T) template void G<T>(T*); / ALL(I) / "
-            "#define C(E, T) case E: return; / void f(D d) { switch (d) { ALL(C) } }",
+            "#define C(E, T) void On##E() {} / ALL(C)",
             "another name than kF",
         ),
         alias=(
@@ -421,3 +421,51 @@ def test_a_type_that_is_deduced_through_an_alias_is_named_as_left(project):
     assert "a.cc:5:1: warning: left double out: the alias Floats holds float" in run.text
     assert "a.cc:6:" not in run.text
     assert (project / "a.cc").read_text().endswith("void fixed(double, const Floats&);\n")
+
+
+LIST = (
+    f"{F} / #define TYPES(X) X(float) X(int) / "
+    "#define I(T) template void F<T>(T*, float); / TYPES(I)"
+)
+ACC = "template <class T> struct Acc { using type = long double; };"
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    **table(
+        switch=(
+            f"{LIST} / #define C(T) case k_##T: break; / "
+            "void f(int i) { switch (i) { TYPES(C) } }",
+            "fills a switch",
+        ),
+        count=(f"{LIST} / #define N(T) +1 / const int kCount = 0 TYPES(N);", "makes a value"),
+        own_trait=(
+            f"{ACC} / template <class T> typename Acc<T>::type K(T) {{}} / "
+            "template long double K(float);",
+            "works `long double` out",
+        ),
+        trait_of_a_parameter=(
+            "template <class T> void K(T, wider_t<T>) {} / template void K<float>(float, long);",
+            "works `long` out",
+        ),
+        outside_alias=(
+            f"{F} / template void F<float>(float*, float); / template void F<real>(real*, float);",
+            "real may be an alias",
+        ),
+    ),
+)
+def test_a_copy_that_may_break_the_build_is_left(project, source, cause):
+    project.write({"k.cc": lines(source)})
+    assert cause in project.leaves_alone("--instantiate", "double like float").err
+
+
+def test_a_standard_alias_is_not_repeated(project):
+    both = "template void F(float*, float); / template void F(double_t*, float);"
+    source = f"#include <cmath> / {F} / {both}"
+    assert added(project, source, "double like float") == ""
+
+
+def test_enable_if_works_nothing_out(project):
+    template = "template <class T> std::enable_if_t<(sizeof(T) > 1)> K(T) {}"
+    source = f"{template} / template void K<float>(float);"
+    assert added(project, source, "double like float") == "template void K<double>(double);"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import FAMILY, as_bytes, table
+from tests.support import FAMILY, as_bytes, needs_posix, table
 
 # Each is written with the new name. The test starts from the old one.
 EVERY_NAME_CHANGES = table(
@@ -187,3 +187,35 @@ def test_a_name_in_markdown_italics_is_renamed(project):
     project.write({"a.h": "#define PT_A 1\n", "a.md": "Set _PT_A_ or __PT_A__, not `_PT_A_`.\n"})
     project.apply("--rename", "PT_A=PD_A")
     assert project.read("a.md") == "Set _PD_A_ or __PD_A__, not `_PT_A_`.\n"
+
+
+def test_a_name_at_one_end_of_italics_is_renamed(project):
+    text = "_See {0}_, as _{0} is_ (_{0}_).\nThe guard PT_A_ stays, and so does _PT_A.\n"
+    project.write({"a.h": "#define PT_A 1\n", "a.md": text.format("PT_A")})
+    project.apply("--rename", "PT_A=PD_A")
+    assert project.read("a.md") == text.format("PD_A")
+
+
+@pytest.mark.parametrize(("has_header", "status"), [(False, 0), (True, 1)])
+def test_a_name_that_an_outside_macro_pastes_is_reported(project, tmp_path, has_header, status):
+    (sdk := tmp_path / "sdk").mkdir()
+    (sdk / "sdk.h").write_text("#define SDK_ON(x) x##_ENABLED\n")
+    project.write({"a.cc": "#include <sdk.h>\n#define FOO_ENABLED 1\n#if SDK_ON(FOO)\n#endif\n"})
+    options = ["-I", str(sdk)] if has_header else []
+    run = project.run("apply", "--rename", "FOO_ENABLED=BAR_ENABLED", *options)
+    assert (run.status, "pasted into FOO_ENABLED" in run.err) == (status, True), run.text
+
+
+@needs_posix
+def test_a_source_of_the_build_that_is_out_of_reach_stops_a_rename(project, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "m.cc").write_text('#include "a.h"\nint a = PT_A;\n')
+    project.write({"a.h": "#define PT_A 1\n", "CMakeLists.txt": "add_library(m ext/m.cc)\n"})
+    (project / "ext").symlink_to(outside)
+    assert "cannot change PT_A in ext/m.cc" in project.refuses("--rename", "PT_A=PD_A").err
+
+
+def test_a_name_as_long_as_compilers_take_is_renamed(project):
+    text = "#define {0}_{1} 1\nint a = {0}_{1};\n"
+    project.write({"a.h": text.format("PT", "A" * 1500)}).apply("--rename", "PT_*=PD_*")
+    assert project.read("a.h") == text.format("PD", "A" * 1500)

@@ -148,3 +148,10 @@ def test_a_constant_replaces_a_macro_only_where_it_compiles(project, need, name,
         project.write({name: "#define N kN\n" + code})
     compiled = execute([need("gcc"), "-fsyntax-only", name], project.root)
     assert (compiled.status == 0) == is_right
+
+
+@pytest.mark.parametrize(("include", "status"), [("", 1), ("#include <stdbool.h>\n", 0)])
+def test_true_needs_its_header_in_c(project, include, status):
+    project.write({"a.c": f"{include}#define ON 1\n#if ON || OTHER\nint a = ON;\n#endif\n"})
+    run = project.run("apply", "--replace", "ON=true")
+    assert (run.status, "true" in project.read("a.c")) == (status, status == 0), run.text

@@ -627,3 +627,27 @@ def test_a_helper_that_is_called_through_an_object_is_left():
 def test_a_function_type_after_a_comparison_is_no_cast():
     source = "bool r = Is<unsigned int>();"
     assert rewritten("Is<$T>()=>n > Size<$T(int)>()", source)[0] == source
+
+
+def definitions(name, bodies):
+    """Define a macro of one parameter with each body in turn, under tests of `{name}_MODE`."""
+    branches = (
+        f"#elif {name}_MODE == {n}\n#define {name}(x) {body}\n" for n, body in enumerate(bodies)
+    )
+    return f"#if 0\n{''.join(branches)}#endif\n"
+
+
+@pytest.mark.parametrize(
+    "macros",
+    **table(
+        only_together=definitions("F", ["(x)", "x"]) + definitions("G", ["(x)", "x"]),
+        not_the_last_ones=definitions("F", ["(x)", "x", "((x))"])
+        + definitions("G", ["(x)", "x", "+(x)"]),
+        the_twentieth=definitions("F", [*(f"(x + {n})" for n in range(19)), "x"])
+        + "#define G(x) x\n",
+    ),
+)
+def test_parentheses_are_added_if_any_choice_of_definitions_needs_them(project, macros):
+    project.write({"a.cc": f"{macros}int a = F(G(Inc(2))) * 10;\n"})
+    project.apply("--rewrite", "Inc($X)=>$X + 1")
+    assert "F(G((2 + 1))) * 10" in project.read("a.cc")

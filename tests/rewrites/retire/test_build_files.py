@@ -224,3 +224,11 @@ def test_every_property_of_a_command_is_read(project):
     source = "#ifndef N\n#define N 4\n#endif\nint n = N;\n"
     project.write({"CMakeLists.txt": properties, "a.cc": source})
     assert "definitions of N differ" in project.refuses("--inline", "N").err
+
+
+@pytest.mark.parametrize("test", ['if(F STREQUAL "-DX")\nendif()', "list(FIND F -DX at)"])
+def test_a_flag_stays_in_a_variable_that_is_searched_for_it(project, test):
+    text = f"set(F -DX -DY)\nadd_definitions(${{F}})\n{test}\n"
+    project.write({"CMakeLists.txt": text, "a.cc": "#ifdef X\nint a;\n#endif\n"})
+    assert "left this definition" in project.apply("--always-defined", "X").err
+    assert project.read("CMakeLists.txt") == text

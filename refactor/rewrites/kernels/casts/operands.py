@@ -105,10 +105,10 @@ def _may_declare(node: Node, name: str) -> bool:
     words = words_in(node) if name in text_of(node) else []
     if node.type == "lambda_capture_specifier":
         return (name, "=") in itertools.pairwise(words)
-    is_macro_call = node.type == "expression_statement" and words[:1] and words[0].isupper()
+    is_call = node.type == "expression_statement" and words[1:2] == ["("]
     is_unclear = node.type.startswith(("preproc_", "ERROR", "init_statement", "case_", "labeled_"))
     # `MACRO(name, ...)` may declare `name`, if the call does not parse as an expression.
-    declares_first = bool(is_macro_call) and words[2:3] == [name] and node.has_error
+    declares_first = is_call and words[2:3] == [name] and node.has_error
     return declares_first or (is_unclear and name in words and _has_declaration_of(words, name))
 
 

@@ -55,25 +55,30 @@ def _all_changes(
     # The build will no longer define the version macro, so no `#if` may test it.
     if test := next((use for use in uses if use.role is Role.TESTED), None):
         raise Left.at(test.path, test.start, f"this test of {test.name} would turn false")
-    changes += (
-        define_numbers_of_version(project, found, rule.versions[found.name])
-        for found in definitions
-    )
+    for definition in definitions:
+        changes.append(
+            define_numbers_of_version(project, definition, rule.versions[definition.name])
+        )
     _check_numbers_are_defined_once(project, rule, uses, {found.name for found in definitions})
     # With one candidate the string still names one DLL, which any loader can take.
     if with_fallbacks := [use for use in uses if len(rule.versions[use.name]) > 1]:
         changes += find_loader_changes(project, rule, with_fallbacks)
+    _check_all_can_be_made(project, changes, occurrences)
+    return changes
+
+
+def _check_all_can_be_made(
+    project: Project, changes: list[Finding], occurrences: list[Occurrence]
+) -> None:
+    """Raise Left if a change is to a file that cannot be edited, or a version's use is exempt."""
     for edit in (edit for change in changes for edit in change.edits):
         if not project.can_edit(edit.path):
             reason = project.obstacle(edit.path) or "it lies outside PATH"
             advice = "Run on the whole project, with no merge under way."
             raise Left.at(edit.path, edit.start, f"this file needs a change, but {reason}", advice)
-    for occurrence in occurrences:
-        if occurrence.source.is_exempt(occurrence.start):
-            raise Left.at(
-                occurrence.path, occurrence.start, "this line is exempt, and would be left behind"
-            )
-    return changes
+    for use in occurrences:
+        if use.source.is_exempt(use.start):
+            raise Left.at(use.path, use.start, "this line is exempt, and would be left behind")
 
 
 def _check_numbers_are_defined_once(

@@ -304,11 +304,9 @@ def _blanked_code(source: Source) -> bytes:
 
 
 def _start_of_statement(source: Source, item: Item, index: int) -> int:
-    """Find where the statement around a token starts. In a macro's body, only the tokens tell."""
-    if source.directive_at(item.start):
-        ends = (token.end for token in item.tokens[:index] if token.text in (";", "{", "}"))
-        return max(ends, default=item.start)
-    return start_of_statement(_blanked_code(source), item.tokens[index].start, item.start)
+    """Find where the statement around an item's token starts, in code or in a macro's body."""
+    text = blanked_text(source) if source.directive_at(item.start) else _blanked_code(source)
+    return start_of_statement(text, item.tokens[index].start, item.start)
 
 
 def _enclosing_calls(item: Item, index: int, limit: int) -> Iterator[tuple[int, int]]:

@@ -162,7 +162,8 @@ class Exporter:
 
     def _edits_to_mark(self, symbol: Symbol, declaration: DeclaredSymbol) -> list[Edit]:
         """Give the edits that mark one declaration, as `API int f()` or `API(int) f()`."""
-        source, head, rule = declaration.source, declaration.head_and_name, self._rule
+        source, rule = declaration.source, self._rule
+        head = self.marks.past_separate_macros(source, declaration.head_and_name)
         path, start = source.path, declaration.item.start
         places = self.chooser.places([declaration])
         if rule and not provide_macro(self._includer(path), rule, start):

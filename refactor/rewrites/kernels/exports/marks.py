@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterable
 from functools import cache
 
+from refactor.model.expansions import expansions_of
 from refactor.model.export_macros import ExportMacros, makes_declarations
 from refactor.model.project import Project
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import outline
-from refactor.syntax.cpp.signatures import read_signature
-from refactor.syntax.preprocessor.tokens import Token, Tokens
+from refactor.syntax.cpp.signatures import read_signature, words
+from refactor.syntax.preprocessor.tokens import Kind, Token, Tokens, split_list
 from refactor.syntax.source import Source
 
 
@@ -41,6 +42,26 @@ class Marks:
         """Whether an export macro takes the result type as its argument, as in `API(int) f();`."""
         forms = (definition.form for definition in self._project.bindings.definitions(macro))
         return any(form and form.parameters for form in forms)
+
+    def past_separate_macros(self, source: Source, head: Tokens) -> Tokens:
+        """Drop the macros at the start of a head that are no part of its declaration.
+
+        With no `;` after it, a macro such as `LIB_BEGIN_NAMESPACE` only looks like a specifier.
+        """
+        _, after_call = split_list(head, opening=1) or ([], 1)
+        macro, rest = head[0], head[after_call:]
+        if not rest or not self._project.may_be_macro(macro.text):
+            return head
+        if self._project.bindings.is_macro(macro.text):
+            expansions = expansions_of(
+                self._project, source, macro.start, " ".join(words(head[:after_call]))
+            )
+            is_separate = any(text.endswith(("{", "}", ";")) for text in expansions)
+        else:
+            # An outside macro on a line of its own is no type, if a type and a name follow.
+            is_alone = source.next_line(head[after_call - 1].end) <= rest[0].start
+            is_separate = is_alone and len(rest) > 1 and rest[0].kind is Kind.WORD
+        return self.past_separate_macros(source, rest) if is_separate else head
 
     def _find_in_file(self, source: Source) -> list[Token]:
         """List the export macros that stand on a file's declarations, also inside its macros."""

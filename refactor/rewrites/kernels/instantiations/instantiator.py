@@ -88,50 +88,71 @@ class Instantiator:
 
         May raise Left.
         """
-        matcher = Matcher(symbol, self._namespaces)
+        matcher, omitted = Matcher(symbol, self._namespaces), self._paths_the_build_omits
         entries = [
-            e
-            for e in self._catalogue.near(symbol)
-            if e.source.path not in self._paths_the_build_omits
+            entry for entry in self._catalogue.near(symbol) if entry.source.path not in omitted
         ]
         matcher.learn_defaults([*entries, *self._catalogue.member_templates(symbol)])
         self._refuse_if_specialized(list(filter(matcher.is_specialized_by, entries)))
         definitions = _definitions_among(entries, matcher)
-        made = map(matcher.match, self._additions.entries.mentioning([symbol.template or ""]))
-        if any(
-            m and m.likeness >= Likeness.SAME and _sees_a_definition(m.entry, definitions)
-            for m in made
-        ):
-            return  # the mend of another symbol makes this one too
+        if self._is_made_for_another_symbol(matcher, definitions):
+            return
         matches = list(filter(None, map(matcher.match, entries)))
-        # A specialization is no model where the template has a definition. A sibling for another
-        # platform counts only if it may be the symbol itself.
-        siblings = [
-            match
-            for match in matches
-            if not match.entry.signature.is_extern and _sees_a_definition(match.entry, definitions)
-            if not (definitions and match.entry.is_listed_specialization)
-            if match.likeness >= Likeness.IN_DOUBT
-            or possible(match.entry.condition + self._condition_of_build)
-        ]
-        if not siblings:
+        siblings = [match for match in matches if self._can_be_model(match, definitions)]
+        if siblings:
+            self._instantiate_like_siblings(matcher, definitions, siblings, matches)
+        else:
             # With no sibling, a match for the symbol itself is usually its `extern template`.
             declared = [match for match in matches if match.likeness >= Likeness.SAME]
-            self._export_unless_marked(
-                symbol, self._add_without_sibling(matcher, definitions, declared)
-            )
-            return
-        siblings = siblings_of_meant_definition(matcher, siblings, [d.entry for d in definitions])
-        existing = sorted(
-            (m for m in siblings if m.likeness >= Likeness.IN_DOUBT), key=lambda m: -m.likeness
+            made = self._add_without_sibling(matcher, definitions, declared)
+            self._export_unless_marked(symbol, made)
+
+    def _is_made_for_another_symbol(
+        self, matcher: Matcher, definitions: Sequence[TemplateDefinition]
+    ) -> bool:
+        """Whether a line that this rule has added already instantiates the matcher's symbol too."""
+        added = self._additions.entries.mentioning([matcher.symbol.template or ""])
+        return any(
+            match.likeness >= Likeness.SAME and _sees_a_definition(match.entry, definitions)
+            for match in filter(None, map(matcher.match, added))
         )
-        if any(self._is_new(m.entry) for m in existing if m.likeness >= Likeness.SAME):
+
+    def _can_be_model(self, match: Sibling, definitions: Sequence[TemplateDefinition]) -> bool:
+        """Whether a new instantiation may copy an entry of its template, and stand beside it."""
+        entry = match.entry
+        if entry.signature.is_extern or not _sees_a_definition(entry, definitions):
+            return False
+        # A specialization is no model where the template has a definition.
+        if definitions and entry.is_listed_specialization:
+            return False
+        # One for another platform counts only if it may be the symbol itself.
+        return match.likeness >= Likeness.IN_DOUBT or possible(
+            entry.condition + self._condition_of_build
+        )
+
+    def _instantiate_like_siblings(
+        self,
+        matcher: Matcher,
+        definitions: Sequence[TemplateDefinition],
+        siblings: Sequence[Sibling],
+        matches: Sequence[Sibling],
+    ) -> None:
+        """Export the symbol if a sibling is it, or else add it beside them. May raise Left.
+
+        `matches` are all the entries of its template, `extern template` declarations included.
+        """
+        symbol = matcher.symbol
+        siblings = siblings_of_meant_definition(matcher, siblings, [d.entry for d in definitions])
+        may_be_it = [match for match in siblings if match.likeness >= Likeness.IN_DOUBT]
+        if any(self._is_new(match.entry) for match in may_be_it if match.likeness >= Likeness.SAME):
             return  # an earlier rule of this run has added it
-        # If the instantiation exists, the link may have failed for want of an export macro.
-        if existing and self._export_like(symbol, self._to_mark(existing[0], matches), siblings):
-            return
-        # Another list of siblings may still lack it. If none takes it, this reason is reported.
-        reasons = [self._reason_it_exists(existing[0])] if existing else []
+        reasons = []
+        if existing := max(may_be_it, key=lambda match: match.likeness, default=None):
+            # The link may have failed for want of an export macro.
+            if self._export_like(symbol, self._to_mark(existing, matches), siblings):
+                return
+            # Another list of siblings may still lack it. If none takes it, this reason is reported.
+            reasons.append(self._reason_it_exists(existing))
         self._export_unless_marked(
             symbol, self._extend_lists(matcher, definitions, siblings, reasons)
         )

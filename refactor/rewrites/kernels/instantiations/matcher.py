@@ -177,8 +177,7 @@ class Matcher:
         """Compare an entry's template arguments, spelled out or not, with the symbol's.
 
         The least alike of them gives its likeness. Each that is the same adds to its nearness.
-        Deduced ones are compared through the function's parameters, or else its result. Give None
-        for an entry of another template.
+        Give None for an entry of another template.
         """
         if not (parts := self._names_by_index_in_symbol(entry)):
             return None
@@ -199,25 +198,37 @@ class Matcher:
         by_default = self._defaults.keys() - given.keys()
         likenesses += map(self._likeness_of_default, by_default)
         deduced = self.symbol_arguments.keys() - given.keys() - by_default
+        of_types, nearness_of_types = self._compare_function_types(entry, deduced)
+        likeness = min([*likenesses, *of_types], default=Likeness.SAME)
+        return Sibling(entry, given, likeness, nearness + nearness_of_types)
+
+    def _compare_function_types(
+        self, entry: Entry, deduced: set[ArgumentPosition]
+    ) -> tuple[list[Likeness], int]:
+        """Compare an entry's parameters with the symbol's. Give the likenesses, and added nearness.
+
+        They, or else the result, must also show the template arguments that the entry leaves to be
+        `deduced`. With none of those, only a parameter that surely differs counts.
+        """
         pairs = zip(self.symbol.parameters or (), entry.signature.parameters or (), strict=False)
-        # Where arguments are deduced, the parameters must tell the instantiations apart, so an
-        # unknown name is not readily taken for an alias.
-        of_parameters = [
-            (wanted, scope.parameter_likeness(wanted, words(tokens), is_strict=bool(deduced)))
+        # Where the parameters must tell instantiations apart, an unknown name is not readily taken
+        # for an alias.
+        compared = [
+            (wanted, entry.scope.parameter_likeness(wanted, words(tokens), is_strict=bool(deduced)))
             for wanted, tokens in pairs
         ]
-        likenesses += (each for _, each in of_parameters if each is Likeness.DIFFERENT)
-        if deduced:
-            names = {
-                word for at in deduced for word in self.symbol_arguments[at] if word.isidentifier()
-            }
-            compared = list(of_parameters)
-            if not any(names.intersection(wanted) for wanted, _ in compared):
-                compared.append((self.symbol.result, self._likeness_of_result(entry)))
-            nearness += sum(each for _, each in compared if each >= Likeness.SAME)
-            # A doubt counts only where it may hide the difference in a deduced argument.
-            likenesses += (each for wanted, each in compared if names.intersection(wanted))
-        return Sibling(entry, given, min(likenesses, default=Likeness.SAME), nearness)
+        differences = [likeness for _, likeness in compared if likeness < Likeness.IN_DOUBT]
+        if not deduced:
+            return differences, 0
+        names = {
+            word for at in deduced for word in self.symbol_arguments[at] if word.isidentifier()
+        }
+        if not any(names.intersection(wanted) for wanted, _ in compared):
+            compared.append((self.symbol.result, self._likeness_of_result(entry)))
+        # A doubt counts only where it may hide the difference in a deduced argument.
+        of_deduced = [likeness for wanted, likeness in compared if names.intersection(wanted)]
+        nearness = sum(likeness for _, likeness in compared if likeness >= Likeness.SAME)
+        return differences + of_deduced, nearness
 
     def _likeness_of_result(self, entry: Entry) -> Likeness:
         """Say how sure it is that an entry's result type is the symbol's."""

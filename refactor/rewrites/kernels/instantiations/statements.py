@@ -89,27 +89,38 @@ def like_sibling(
             for parameter, positions in definition.bindings
             if any(at in changed or at not in sibling.arguments for at in positions)
         }
-        values, template = definition.values(arguments), definition.entry.signature
-        # Exchanging only the old argument's words keeps the sibling's spelling. Where that is not
-        # safe, the whole type is written anew from the template's.
-        edits += _edits_word_for_word(
-            signature.head, template.head, old, values
-        ) or _result_type_edits(
-            scope.translation_unit.project, signature.head, template.head, old, values
-        )
-        result, model = signature.trailing_result, template.trailing_result
-        if result and not old.keys().isdisjoint(words(model)):
-            edits.append(_replacing_tokens(result, _spelled_with_arguments(model, values)))
-        fresh = definition.parameters(matcher, arguments)
-        for tokens, model, text in zip(
-            signature.parameters or (), template.parameters or (), fresh, strict=False
-        ):
-            if not old.keys().isdisjoint(words(model)):
-                edits += _edits_word_for_word(tokens, model, old, values) or [
-                    _replacing_tokens(tokens, text)
-                ]
+        edits += _edits_to_result_and_parameters(sibling.entry, definition, matcher, arguments, old)
     start = origin.tokens[1 if signature.is_extern else 0].start  # the copy has no `extern`
     return decode(splice(scope.source.data, sorted(edits), start, origin.end))
+
+
+def _edits_to_result_and_parameters(
+    sibling: Entry,
+    definition: TemplateDefinition,
+    matcher: Matcher,
+    arguments: _Arguments,
+    old: dict[str, Words],
+) -> Iterator[Edit]:
+    """Change a sibling's types that depend on a template parameter in `old`, for new `arguments`.
+
+    Exchanging only the old argument's words keeps the sibling's spelling. Where that is not safe,
+    the whole type is written anew from the template's.
+    """
+    written, template = sibling.signature, definition.entry.signature
+    project, values = sibling.scope.translation_unit.project, definition.values(arguments)
+    word_for_word = _edits_word_for_word(written.head, template.head, old, values)
+    yield from word_for_word or _result_type_edits(
+        project, written.head, template.head, old, values
+    )
+    if written.trailing_result and not old.keys().isdisjoint(words(template.trailing_result)):
+        result = _spelled_with_arguments(template.trailing_result, values)
+        yield _replacing_tokens(written.trailing_result, result)
+    new_types = definition.parameters(matcher, arguments)
+    parameters = zip(written.parameters or (), template.parameters or (), new_types, strict=False)
+    for tokens, generic, new_type in parameters:
+        if not old.keys().isdisjoint(words(generic)):
+            word_for_word = _edits_word_for_word(tokens, generic, old, values)
+            yield from word_for_word or [_replacing_tokens(tokens, new_type)]
 
 
 def _appended_arguments(

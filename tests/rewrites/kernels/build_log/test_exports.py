@@ -167,3 +167,23 @@ def test_a_clients_own_extern_template_is_not_marked(project):
     project.write({"api.h": API, "lib.h": header, "lib.cc": source, "main.cc": main})
     mend(project, GNU.format("V<int>::f()"), "--strict")
     assert "struct LIB_API V<int>" in project.read("lib.cc") and project.read("main.cc") == main
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("BEGIN", "END"),
+        ("BEGIN_INLINE", "END END"),
+        ("OPEN(lib)", "END"),
+        ("namespace lib {\n__BEGIN_DECLS\n__END_DECLS", "}"),
+    ],
+)
+def test_a_mark_goes_after_a_macro_that_opens_a_scope(project, opening, closing):
+    macros = "#include <sys/cdefs.h>\n#define BEGIN namespace lib {\n#define END }\n"
+    macros += "#define BEGIN_INLINE BEGIN inline namespace v1 {\n#define OPEN(n) namespace n {\n"
+    header = f"{OPENING}{macros}{opening}\n@int h();\n{closing}\n"
+    source = f'#include "lib.h"\n{opening}\nint h() {{ return 0; }}\n{closing}\n'
+    project.write({"api.h": API, "lib.h": header.replace("@", ""), "lib.cc": source})
+    mend(project, GNU.format("lib::v1::h()" if "INLINE" in opening else "lib::h()"))
+    assert project.read("lib.h") == header.replace("@", "LIB_API ")
+    succeed(["g++", "-fsyntax-only", "lib.cc"], project.root)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, takewhile
 
 from refactor.codes import FindingCode
 from refactor.model.occurrences import Occurrence, Role
@@ -11,7 +11,7 @@ from refactor.plan import Finding, Place, Severity
 from refactor.rewrites.kernels.instantiations.new_type.options import Wish
 from refactor.syntax.cpp.neighbours import tokens_before
 from refactor.syntax.cpp.outline import Item, item_at
-from refactor.syntax.cpp.signatures import read_signature, words
+from refactor.syntax.cpp.signatures import Signature, read_signature, words
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 from refactor.syntax.preprocessor.tokens import words_of
 
@@ -58,27 +58,34 @@ def _kind_and_name_of_specific_code(use: Occurrence) -> tuple[str, str] | None:
     signature = read_signature(item.tokens) if item else None
     if not item or not signature or signature.is_instantiation:
         return None
-    name = signature.names[-1]
-    if not _is_before_body(item, use):
-        # The nearest token comes first.
-        before = words(islice(tokens_before(use.source, use.start), _LONGEST_CASE))
-        statement = before[: before.index(";")] if ";" in before else before
-        if "case" in statement:
-            return "dispatch case", name
-        is_compared = any("is_same" in word for word in statement[:_LONGEST_IS_SAME])
-        return ("type trait", name) if is_compared else None
-    if signature.is_specialization or (signature.is_class and signature.path[-1].arguments):
-        return ("type trait" if signature.is_class else "specialization"), name
-    parameters = (token for parameter in signature.parameters or () for token in parameter)
-    # An overload has the type in a parameter and no `template <...>`: `void f(half x)`. A
-    # built-in type does not count, or every function that takes a `float` would be listed.
-    is_overload = not signature.headers and any(t.start == use.start for t in parameters)
-    is_call = not signature.head  # of a macro
-    return (
-        ("overload", name)
-        if is_overload and not is_call and use.name not in BUILT_IN_TYPES
-        else None
+    kind = (
+        _kind_of_declaration(signature, use) if _is_before_body(item, use) else _kind_in_body(use)
     )
+    return (kind, signature.names[-1]) if kind else None
+
+
+def _kind_in_body(use: Occurrence) -> str | None:
+    """Tell if a type's name in a body is part of a `case`, or is compared by `is_same`."""
+    nearest_first = words(islice(tokens_before(use.source, use.start), _LONGEST_CASE))
+    statement = list(takewhile(lambda word: word != ";", nearest_first))
+    if "case" in statement:
+        return "dispatch case"
+    is_compared = any("is_same" in word for word in statement[:_LONGEST_IS_SAME])
+    return "type trait" if is_compared else None
+
+
+def _kind_of_declaration(signature: Signature, use: Occurrence) -> str | None:
+    """Tell if a declaration with a type's name in it is a specialization or an overload for it."""
+    if signature.is_class and (signature.is_specialization or signature.path[-1].arguments):
+        return "type trait"
+    if signature.is_specialization:
+        return "specialization"
+    is_template, is_macro_call = bool(signature.headers), not signature.head
+    # A built-in type does not count, or every function that takes a `float` would be listed.
+    if is_template or is_macro_call or use.name in BUILT_IN_TYPES or not signature.parameters:
+        return None
+    is_in_parameter = any(token.start == use.start for token in chain(*signature.parameters))
+    return "overload" if is_in_parameter else None
 
 
 def _is_before_body(item: Item, use: Occurrence) -> bool:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from refactor.codes import FindingCode
 from refactor.model.project import Project
-from refactor.model.system_types import CUDA_ALIASES, FIXED_WIDTH_INTEGERS, system_header_of
+from refactor.model.system_types import (
+    is_platform_type,
+)
 from refactor.model.templates.entries import Entry
 from refactor.model.types import qualified_names
 from refactor.plan import Finding, Mend, Severity
@@ -18,8 +20,6 @@ from refactor.rewrites.kernels.instantiations.sites import LineSite
 from refactor.rewrites.left import Left
 from refactor.syntax.preprocessor.lexemes import lexemes, lexemes_of
 from refactor.syntax.preprocessor.tokens import Tokens, decode, encode, split_list
-
-_STANDARD_INTEGERS = {*FIXED_WIDTH_INTEGERS, "size_t"}
 
 
 def find_copies(
@@ -142,7 +142,7 @@ def _spelling_warnings(copies: Copies) -> Iterator[Finding]:
         yield Finding(Severity.WARNING, message, None, advice, code=FindingCode.NO_MATCH)
     for name in qualified_names(copies.types.new):
         word = name.rpartition("::")[2]
-        is_known = system_header_of(CUDA_ALIASES.get(name, name)) or word in _STANDARD_INTEGERS
+        is_known = is_platform_type(name) or is_platform_type(word)
         # Read the files as they were before any rule, since the copies spell the new type.
         before = (project.texts.read(path) for path in project.search([word], project.cpp_paths))
         if not is_known and not any(encode(word) in text for text in before):

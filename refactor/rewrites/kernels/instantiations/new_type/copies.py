@@ -7,6 +7,8 @@ from functools import cached_property
 
 from refactor.codes import FindingCode
 from refactor.model.project import Project
+from refactor.model.system_macros import is_reserved
+from refactor.model.system_types import is_platform_type
 from refactor.model.templates.census import Census, instantiates_or_specializes
 from refactor.model.templates.entries import Entries, Entry
 from refactor.plan import Attention, Claims, Edit, Finding, Mend, Place, Severity
@@ -16,7 +18,10 @@ from refactor.rewrites.kernels.instantiations.new_type.options import NewTypes
 from refactor.rewrites.kernels.instantiations.new_type.substitution import TypeSwap
 from refactor.rewrites.kernels.instantiations.sites import LineSite, beside, condition_for_types
 from refactor.rewrites.left import Left
+from refactor.syntax.cpp.operands import is_name
+from refactor.syntax.cpp.signatures import Words, words
 from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 from refactor.syntax.preprocessor.logic import not_implied_by
 from refactor.syntax.preprocessor.tokens import decode
 from refactor.syntax.source import Source
@@ -101,6 +106,8 @@ class Copies:
             types.has(entry, types.new) for entry in made if instantiates_or_specializes(entry)
         ):
             return []
+        for entry in made:
+            self._check_no_outside_alias_may_repeat(site, entry)
         # An `extern template` defines nothing, so `repeats` would not notice a second one.
         declared = [e for e in self.census.instances(made[0].source.path) if e.signature.is_extern]
         return [
@@ -109,6 +116,38 @@ class Copies:
             if not self.additions.repeats(site, [entry]) and not self._is_in_another_file(entry)
             if not (entry.signature.is_extern and any(map(entry.is_same_as, declared)))
         ]
+
+    def _check_no_outside_alias_may_repeat(self, site: LineSite, entry: Entry) -> None:
+        """Raise Left if the site's file may have an entry already, under an alias such as `real_t`.
+
+        That is only feared of a built-in type, and of one word that the project does not declare.
+        """
+        if not entry.defines or not set(self.types.new) <= set(BUILT_IN_TYPES):
+            return
+        wanted = list(map(words, entry.signature.path[-1].arguments or ()))
+        for other in self.additions.neighbours(site, entry.signature.names[-1:]):
+            given = list(map(words, other.signature.path[-1].arguments or ()))
+            if other.signature.names != entry.signature.names or len(given) != len(wanted):
+                continue
+            unlike = [
+                (mine, theirs)
+                for mine, theirs in zip(wanted, given, strict=True)
+                if entry.scope.meaning(mine) != other.scope.meaning(theirs)
+            ]
+            if unlike and all(a == self.types.new and self._is_unknown_type(b) for a, b in unlike):
+                _, alias = unlike[0]
+                raise Left(f"{alias[0]} may be an alias of it", BY_HAND)
+
+    def _is_unknown_type(self, argument: Words) -> bool:
+        """Whether an argument is one name that neither the project nor a platform is known to have.
+
+        The old type is none, since the request says that it differs from the new one.
+        """
+        name = argument[0]
+        if len(argument) > 1 or argument == self.types.old or not is_name(name):
+            return False
+        is_projects = self.project.declarations.of(name) or self.project.bindings.is_macro(name)
+        return not (is_projects or is_platform_type(name) or is_reserved(name))
 
     def _is_in_another_file(self, entry: Entry) -> bool:
         """Whether another file already has this instantiation, as a file for the new type may.

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from refactor.model.templates.census import Census
@@ -22,6 +22,7 @@ from refactor.syntax.preprocessor.tokens import (
     Tokens,
     decode,
     encode,
+    spell,
     split_list,
     words_of,
 )
@@ -164,8 +165,6 @@ class TypeSwap:
         types = _result_and_parameters(signature)
         self._check_no_alias_hides_old(signature, types, scope)
         spellings_by_type = [self._old_spellings(tokens, scope) for tokens in types]
-        if not any(spellings_by_type):
-            return places
         templates = self._templates_of(signature, scope) or [
             *_member_templates_of(signature, scope)
         ]
@@ -174,34 +173,29 @@ class TypeSwap:
             return places if self._is_built_in else [*places, *chain(*spellings_by_type)]
         template = max(templates, key=lambda candidate: _count_shared_words(candidate, signature))
         varying = self._parameters_that_may_take_old_type(template, signature, scope)
-        for spellings, generic in zip(
-            spellings_by_type, _result_and_parameters(template), strict=False
-        ):
-            places += self._standing_for_parameters(spellings, generic, varying, scope)
+        for written, generic in zip(types, _result_and_parameters(template), strict=False):
+            places += self._standing_for_parameters(written, generic, varying, scope)
         return places
 
     def _standing_for_parameters(
-        self,
-        spellings: list[Spelling],
-        generic: Tokens,
-        parameters: Collection[str],
-        scope: Viewpoint,
+        self, written: Tokens, generic: Tokens, parameters: Collection[str], scope: Viewpoint
     ) -> list[Spelling]:
         """Pick the old type's spellings in one type that stand for a template's `parameters`.
 
-        `generic` is that type as the template has it. Raise Left if that works the old type out.
+        The type is `written` in an instantiation, and `generic` in the template. Raise Left if the
+        template works it out, as with `typename Acc<T>::type`: the new type may come to another.
         """
+        spellings = self._old_spellings(written, scope)
         # A depth counts the open `<`. Where the template has `Map<T, Vec<float>>`, only the first
         # `float` of `Map<float, Vec<float>>` is at the depth of `T`, and changes.
         depths = {name.depth for name in spellings_in(generic) if name.tokens[0].text in parameters}
-        if not self._is_built_in:
-            # A class such as `half` is rarely fixed beside a `T`, so it changes at any depth.
-            return spellings if depths else []
-        changing = [spelling for spelling in spellings if spelling.depth in depths]
-        # If the template has `typename Acc<T>::type` where this has `float`, the new type may not
-        # come to `float` there.
-        if spellings and not changing and not self._old_spellings(generic, scope):
-            cause = f"the template works its {self.wish.old} out, and may come to another type"
+        # A class such as `half` is rarely fixed beside a `T`, so it changes at any depth.
+        changing = [s for s in spellings if s.depth in depths or (depths and not self._is_built_in)]
+        is_unexplained = self._is_built_in and spellings and not self._old_spellings(generic, scope)
+        if not changing and (is_unexplained or _is_result_of_trait(written, generic, parameters)):
+            cause = (
+                f"the template works `{spell(words(written))}` out, and may come to another type"
+            )
             raise Left(cause, "Instantiate it by hand.")
         return changing
 
@@ -320,3 +314,24 @@ def _count_shared_words(template: Signature, given: Signature) -> int:
 def _result_and_parameters(signature: Signature) -> list[Tokens]:
     """List a function's result, as written before its name and after `->`, and its parameters."""
     return [signature.head, signature.trailing_result, *(signature.parameters or ())]
+
+
+def _is_result_of_trait(written: Tokens, generic: Tokens, parameters: Collection[str]) -> bool:
+    """Whether an instantiation spells out what a template computes from one of its `parameters`.
+
+    So it is with `unsigned` for `make_unsigned_t<T>`. What `enable_if` gives does not vary.
+    """
+    formula = words(generic)
+    if not written or set(parameters).isdisjoint(formula) or "auto" in words(written):
+        return False
+    if any(word.startswith("enable_if") for word in formula):
+        return False
+    operators = (
+        word for word, following in pairwise(formula) if following == "<" or word == "decltype"
+    )
+    members = (
+        member
+        for word, sign, member in zip(formula, formula[1:], formula[2:], strict=False)
+        if sign == "::" and word in (">", *parameters)
+    )
+    return not {*operators, *members} <= set(words(written))

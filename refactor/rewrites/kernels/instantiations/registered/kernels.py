@@ -34,6 +34,7 @@ from refactor.rewrites.kernels.instantiations.registered.statements import (
 )
 from refactor.syntax.cpp.declarations import used_namespaces
 from refactor.syntax.cpp.outline import Item, Namespace, may_stand_for, outline
+from refactor.syntax.cpp.signatures import Words
 from refactor.syntax.languages import is_header
 from refactor.syntax.source import Source
 
@@ -269,37 +270,39 @@ class Kernels:
     ) -> Iterator[Namespace]:
         """Yield the full names, among the `known`, of the kernels that a macro instantiates.
 
-        Its calls show that. With no call, it is the kernel of that name that the macro's file
-        declares. If that file has no template with the name, it is the only known kernel so named.
+        Its calls show that. With no call, the names in its body must, unless it is generic: it then
+        takes the kernel's name as an argument.
         """
         called = [
             name
             for file in files
-            for statement, entry in file.statements
-            if macro.name in entry.macros
-            and (
-                macro.is_generic or any(s.name[-1] == statement.name[-1] for s in macro.statements)
-            )
-            # The call must use this very definition, as other files may define the name too.
-            and any(
-                d.macro == macro.macro
-                for d in file.unit.definitions(macro.name, entry.origin.start)
-            )
+            for statement in _statements_made_by(macro, file)
             for name in known
             if may_stand_for(statement.name, statement.item.namespace, name)
         ]
         yield from called
         if not (macro.is_generic or called):
             for statement in macro.statements:
-                path = tuple(word for word in statement.name if word != "::")
-                fitting = sorted(name for name in known if name[-len(path) :] == path)
-                declared_here = {
-                    item.item.namespace
-                    for item in self._kernel_file(macro.source.path).items
-                    if fitting and path[-1] in item.item.words and item.item.words[0] == "template"
-                }
-                near = [name for name in fitting if name[:-1] in declared_here]
-                yield from near or (fitting if len(fitting) == 1 and not declared_here else [])
+                yield from self._kernels_meant_in(macro.source, statement.name, known)
+
+    def _kernels_meant_in(
+        self, source: Source, name: Words, known: set[Namespace]
+    ) -> list[Namespace]:
+        """Pick the `known` kernels that a name in a file's macro may mean.
+
+        Those are the ones that the file declares. If it declares none, it is the only one so named.
+        """
+        path = tuple(word for word in name if word != "::")
+        fitting = sorted(kernel for kernel in known if kernel[-len(path) :] == path)
+        if not fitting:
+            return []
+        items = (expanded.item for expanded in self._kernel_file(source.path).items)
+        namespaces = {
+            i.namespace for i in items if i.words[0] == "template" and path[-1] in i.words
+        }
+        if namespaces:
+            return [kernel for kernel in fitting if kernel[:-1] in namespaces]
+        return fitting if len(fitting) == 1 else []
 
     def _attach_uses(self, files: list[KernelFile]) -> None:
         """Give each kernel its registrations and its explicit instantiations."""
@@ -351,3 +354,16 @@ def _full_name(words: tuple[str, ...], used_in: Namespace, file: KernelFile) -> 
         return path
     used = used_namespaces(file.source) if len(path) == 1 and not used_in else []
     return (used[0] if len(used) == 1 else used_in) + path
+
+
+def _statements_made_by(
+    macro: InstantiationMacro, file: KernelFile
+) -> Iterator[InstantiationStatement]:
+    """Yield the explicit instantiations that a file's calls of a macro expand to."""
+    own_kernels = {statement.name[-1] for statement in macro.statements}
+    for statement, entry in file.statements:
+        if macro.name in entry.macros and (macro.is_generic or statement.name[-1] in own_kernels):
+            # The call must use this very definition, as other files may define the name too.
+            in_force = file.unit.definitions(macro.name, entry.origin.start)
+            if any(definition.macro == macro.macro for definition in in_force):
+                yield statement

@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 from refactor.rewrites.kernels.instantiations.registered.statements import context_position
 from refactor.syntax.cpp.outline import Item
-from refactor.syntax.cpp.signatures import commas_between_parameters, read_signature, words
+from refactor.syntax.cpp.signatures import (
+    Signature,
+    commas_between_parameters,
+    read_signature,
+    words,
+)
 from refactor.syntax.cpp.tree import parameter_types
 from refactor.syntax.preprocessor.tokens import decode, spell, split_list
 from refactor.syntax.source import Source
@@ -60,20 +65,7 @@ def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | No
     declaration, and for one with a leading `[[attribute]]` or an `auto` result.
     """
     signature = read_signature([token for token in item.tokens if token.text != export])
-    if not signature or signature.parameters is None or len(signature.headers) != 1:
-        return None
-    (template_parameters,), name = signature.headers, signature.path[-1]
-    if (
-        len(signature.path) > 1
-        or name.arguments is not None
-        or len(template_parameters) not in (1, 2)
-    ):
-        return None
-    # Each must be one named type, as in `typename T`. Only a value such as `int N` has a `type`.
-    if any(
-        parameter.type or parameter.is_pack or not parameter.name
-        for parameter in template_parameters
-    ):
+    if not signature or signature.parameters is None or not _is_template_of_types(signature):
         return None
     result = [word for word in words(signature.head) if word not in _SPECIFIERS]
     if result[:1] == ["["] or "auto" in result:
@@ -87,9 +79,19 @@ def read_kernel(item: Item, export: str, source: Source) -> KernelSignature | No
         read = (parameter_types(tokens, keeps_names=keeps_names) for tokens in signature.parameters)
         parameters = list(chain.from_iterable(read))
         if len(parameters) != len(signature.parameters):
-            return None
-    names = tuple(parameter.name for parameter in template_parameters)
-    return KernelSignature(name.name, (export, *result), names, tuple(parameters), bool(verbatim))
+            return None  # one of them could not be read
+    name, type_names = signature.path[0].name, tuple(p.name for p in signature.headers[0])
+    return KernelSignature(name, (export, *result), type_names, tuple(parameters), bool(verbatim))
+
+
+def _is_template_of_types(signature: Signature) -> bool:
+    """Whether a declaration is a primary template of one or two types, with an unqualified name."""
+    if len(signature.headers) != 1 or len(signature.path) != 1:
+        return False
+    (parameters,), (name,) = signature.headers, signature.path
+    # Only a value such as `int N` has a `type`.
+    are_named_types = all(p.name and not p.type and not p.is_pack for p in parameters)
+    return name.arguments is None and len(parameters) in (1, 2) and are_named_types
 
 
 def _parameters_if_conditional(item: Item, source: Source) -> tuple[str, ...]:

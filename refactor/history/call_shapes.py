@@ -42,35 +42,42 @@ def find_shapes(
     `old` and `new` are a macro's parameters, or None if they are unknown. While the calls are read,
     `spellings` collects how the author spaced each new argument.
     """
-    names = dict(renames)
-    for name, macros in comparison.old_macros.items():
-        old = _agreed_parameters(macros)
-        new = _agreed_parameters(comparison.new_macros.get(name, []))
-        has_new_parameters = old is not None and new is not None and old != new
-        # A macro that keeps its name may still have its calls reshaped. Under a name that another
-        # macro took over, the new parameters are that one's.
-        if name not in names and name not in renames.values() and has_new_parameters:
-            names[name] = name
+    names = {**renames, **{name: name for name in _kept_with_new_parameters(comparison, renames)}}
     spellings: dict[_Words, str] = {}
-    edits = _edited_calls(comparison, names, spellings)
+    calls_by_macro = _edited_calls(comparison, names, spellings)
     patterns, unexplained = [], []
     for old_name, new_name in sorted(names.items()):
         old = _agreed_parameters(comparison.old_macros.get(old_name, []))
         new = _agreed_parameters(comparison.new_macros.get(new_name, []))
-        shape = None
-        if old is None or old != new:
-            calls = edits[old_name]
-            shape = (
-                _shape_from_calls(old, new, calls, spellings)
-                if calls
-                else _shape_from_parameter_names(old, new)
-            )
-            has_new_arity = old is not None and new is not None and len(old) != len(new)
-            if not shape and has_new_arity and (not calls or any(c.old != c.new for c in calls)):
-                unexplained.append(old_name)
+        calls = calls_by_macro[old_name]
+        if old is not None and old == new:
+            shape = None
+        elif calls:
+            shape = _shape_from_calls(old, new, calls, spellings)
+        else:
+            shape = _shape_from_parameter_names(old, new)
+        if not shape and _needs_a_shape(old, new, calls):
+            unexplained.append(old_name)
         if shape or old_name != new_name:
             patterns.append(Pattern(old_name, new_name, shape))
     return patterns, unexplained
+
+
+def _kept_with_new_parameters(comparison: CommitDiff, renames: Mapping[str, str]) -> Iterator[str]:
+    """Yield the macros that keep their names, and whose parameters a commit changes."""
+    for name, macros in comparison.old_macros.items():
+        # Under a name that another macro took over, the new parameters are that one's.
+        if name not in renames and name not in renames.values():
+            old = _agreed_parameters(macros)
+            new = _agreed_parameters(comparison.new_macros.get(name, []))
+            if old is not None and new is not None and old != new:
+                yield name
+
+
+def _needs_a_shape(old: _Words | None, new: _Words | None, calls: Sequence[_Edited]) -> bool:
+    """Whether a macro's number of parameters changes, unless its calls show that they can stay."""
+    has_new_arity = old is not None and new is not None and len(old) != len(new)
+    return has_new_arity and (not calls or any(call.old != call.new for call in calls))
 
 
 def _agreed_parameters(macros: Sequence[Macro]) -> _Words | None:
