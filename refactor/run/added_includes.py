@@ -90,44 +90,53 @@ def moved_past(findings: Sequence[Finding], includes: Sequence[Finding]) -> list
 
 def missing_includes(project: Project, findings: Sequence[Finding]) -> Iterator[Finding]:
     """Warn where new text uses a name whose header the file does not include."""
+    first_place_by_file: dict[str, dict[str, Place]] = defaultdict(dict)
+    checked: set[tuple[str, str]] = set()
+    for name, edit, place in _new_uses_of_names(findings):
+        source = project.source(edit.path)
+        # Once for each file is enough, unless the file itself defines or undefines the name.
+        is_new = (name, edit.path) not in checked or name in source.macro_directives
+        checked.add((name, edit.path))
+        if is_new and not _is_visible_at(project, name, source, edit.start):
+            first_place_by_file[name].setdefault(edit.path, place._replace(label=name))
+    for name, places in first_place_by_file.items():
+        yield _warning_of_unseen_name(project, name, places)
+
+
+def _new_uses_of_names(findings: Sequence[Finding]) -> Iterator[tuple[str, Edit, Place]]:
+    """Yield each name that a change's new text needs, with the change's first edit and place."""
     replaced = next((f.claims.replaces for f in findings if f.claims.replaces), ())
     texts = {macro.name: macro.text for macro in replaced}
+    # A parameter stands for an argument, which the file had already.
     parameters = {name for macro in replaced for name in macro.parameters or ()}
-    lacking: dict[str, dict[str, Place]] = defaultdict(dict)
-    checked: set[tuple[str, str]] = set()
-    for finding in (finding for finding in findings if finding.edits and finding.place):
-        path, offset = finding.edits[0].path, finding.edits[0].start
-        source = project.source(path)
-        for name in _names_brought_in(finding, texts.get(finding.subject) or ""):
-            if name in parameters:  # it stands for an argument, which the file had already
-                continue
-            # Once for each file is enough, unless the file itself defines or undefines the name.
-            is_new = (name, path) not in checked or name in source.macro_directives
-            checked.add((name, path))
-            if finding.place and is_new and not _is_visible_at(project, name, source, offset):
-                lacking[name].setdefault(path, finding.place._replace(label=name))
-    for name, places in lacking.items():
-        definers = _defining_files(project, name)
-        # Including a header is no remedy if that header itself lacks the name.
-        header = next((home for home in definers if is_header(home) and home not in places), "")
-        if header:
-            message = f"this file now uses {name}, and does not include {header}, which has it"
-            advice = "Give the header, as your files name it, to --add-include."
-        else:
-            message = (
-                f"this now uses {name}, but its definition in {definers[0]} does not reach here"
-            )
-            advice = "Move the definition, or exempt this use."
-        first, *others = places.values()
-        yield Finding(
-            Severity.WARNING,
-            message,
-            first,
-            advice,
-            tuple(others),
-            code=FindingCode.HEADER_NOT_INCLUDED,
-            subject=header,  # what the remedy passes to `--add-include`
-        )
+    for finding in findings:
+        if finding.edits and finding.place:
+            for name in _names_brought_in(finding, texts.get(finding.subject) or ""):
+                if name not in parameters:
+                    yield name, finding.edits[0], finding.place
+
+
+def _warning_of_unseen_name(project: Project, name: str, places: dict[str, Place]) -> Finding:
+    """Make the warning that some files now use a name that they cannot see. Each has one place."""
+    definers = _defining_files(project, name)
+    # Including a header is no remedy if that header itself lacks the name.
+    header = next((home for home in definers if is_header(home) and home not in places), "")
+    if header:
+        message = f"this file now uses {name}, and does not include {header}, which has it"
+        advice = "Give the header, as your files name it, to --add-include."
+    else:
+        message = f"this now uses {name}, but its definition in {definers[0]} does not reach here"
+        advice = "Move the definition, or exempt this use."
+    first, *others = places.values()
+    return Finding(
+        Severity.WARNING,
+        message,
+        first,
+        advice,
+        tuple(others),
+        code=FindingCode.HEADER_NOT_INCLUDED,
+        subject=header,  # what the remedy passes to `--add-include`
+    )
 
 
 def _defining_files(project: Project, name: str) -> list[str]:

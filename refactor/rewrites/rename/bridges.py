@@ -203,31 +203,31 @@ class Bridges:
     def _bridges_in_directives(self, source: Source, olds: list[Occurrence]) -> Iterator[_Range]:
         """Yield the extent of each directive and conditional that only ties the two names."""
         with_old_name = sorted({d for old in olds if (d := source.directive_at(old.start))})
-        ties = [
-            directive for directive in with_old_name if self._is_bridge_by_itself(source, directive)
-        ]
-        if (
-            ties
-            or source.path in self._news_by_path
-            or any(d.keyword in _MESSAGES for d in with_old_name)
-        ):
+        ties = [d for d in with_old_name if self._is_bridge_by_itself(source, d)]
+        has_message = any(directive.keyword in _MESSAGES for directive in with_old_name)
+        # A conditional can only be a bridge with a tie, the new name or an `#error` in it.
+        if ties or has_message or source.path in self._news_by_path:
             for conditional in balanced_conditionals(source):
                 start, end = conditional.branches[0].start, conditional.end.end
-                if any(start <= d.start < end for d in with_old_name) and self._is_bridge(
-                    source, conditional, ties
-                ):
+                has_old_name = any(start <= directive.start < end for directive in with_old_name)
+                if has_old_name and self._is_bridge(source, conditional, ties):
                     yield start, end
-        yield from ((directive.start, directive.end) for directive in ties)
-        # An `#undef OLD` belongs to a bridge if it makes way for an alias, or goes with an
-        # `#undef NEW`. Those are looked for from one directive above it to two below.
-        for directive in with_old_name:
-            if directive.keyword != "undef":
-                continue
-            index = source.directives.index(directive)
-            for beside in source.directives[max(0, index - 1) : index + 3]:
-                name, _ = source.first_operand(beside) or ("", 0)
-                if beside in ties or (beside.keyword == "undef" and name == self._new):
-                    yield directive.start, directive.end
+        undefs = [d for d in with_old_name if self._is_undef_of_bridge(source, d, ties)]
+        yield from ((directive.start, directive.end) for directive in (*ties, *undefs))
+
+    def _is_undef_of_bridge(
+        self, source: Source, directive: Directive, ties: list[Directive]
+    ) -> bool:
+        """Whether it is an `#undef OLD` that makes way for an alias or goes with `#undef NEW`."""
+        if directive.keyword != "undef":
+            return False
+        index = source.directives.index(directive)
+        # Look from one directive above it to two below.
+        for beside in source.directives[max(0, index - 1) : index + 3]:
+            name, _ = source.first_operand(beside) or ("", 0)
+            if beside in ties or (beside.keyword == "undef" and name == self._new):
+                return True
+        return False
 
     def _is_bridge_by_itself(self, source: Source, directive: Directive) -> bool:
         """Whether one directive, which has the old name, is a bridge by itself."""

@@ -21,40 +21,36 @@ def find_unmatched(
 
     It is only a note if the new name is already in use. A rule from a file then gets no suggestion.
     """
-    # A change's `renames` is the pair of an old name and its new one.
-    renamed = {finding.renames[0] for finding in findings if finding.renames}
-    renamer = Renamer(rule.patterns)
-    # `fitting` gives only candidates: the families whose needle is somewhere in the name.
-    applied = {
-        pattern for name in renamed for pattern in renamer.fitting(name) if pattern.fits(name)
-    }
-    idle = [p for p in rule.patterns if p.old not in renamed and p not in applied]
-    if not idle:
+    if not (idle := _patterns_without_changes(rule, findings)):
         return
-    # These patterns match the new names.
-    new_sides = {pattern: Pattern(pattern.new, pattern.new) for pattern in idle}
-    needles = [pattern.needle for pattern in (*idle, *new_sides.values()) if pattern.needle]
-    # `bool` accepts every word with a needle in it. A pattern that fits one did match, though all
-    # its occurrences were left.
-    words = {m.name for m in project.macros.matching(needles, bool, project.scope)}
-    idle = [pattern for pattern in idle if not any(map(pattern.fits, words))]
-    is_whole = project.is_whole
+    matching_new_names = {pattern: Pattern(pattern.new, pattern.new) for pattern in idle}
+    needles = [p.needle for p in (*idle, *matching_new_names.values()) if p.needle]
+    words = {m.name for m in project.macros.matching(needles, lambda _: True, project.scope)}
     defined = cache(partial(_defined_names, project))
     suggestions_left = _MOST_SUGGESTIONS
     for pattern in idle:
-        message = f"{pattern.old} matches nothing{'' if is_whole else ' in PATH'}"
-        new_names = set(filter(new_sides[pattern].fits, words))
-        is_done = bool(new_names)
-        if is_done:
+        if any(map(pattern.fits, words)):
+            continue  # it did match, though all its occurrences were left
+        new_names = set(filter(matching_new_names[pattern].fits, words))
+        message = f"{pattern.old} matches nothing{'' if project.is_whole else ' in PATH'}"
+        if new_names:
             message += f"; {pattern.new} is already in use"
-        has_done_its_job = is_done and is_from_rule_file
         suggestion = None
-        if suggestions_left and not has_done_its_job:
+        if suggestions_left and not (new_names and is_from_rule_file):
             suggestions_left -= 1
             suggestion = _nearest_known_name(pattern, defined() - new_names)
         advice = f"Did you mean {suggestion}?" if suggestion else ""
-        severity = Severity.WARNING if is_whole and not is_done else Severity.NOTE
+        severity = Severity.WARNING if project.is_whole and not new_names else Severity.NOTE
         yield Finding(severity, message, advice=advice, code=FindingCode.NO_MATCH)
+
+
+def _patterns_without_changes(rule: Rename, findings: Sequence[Finding]) -> list[Pattern]:
+    """List a rule's patterns that fit none of the names which its findings rename."""
+    old_names = {old for old, _ in (finding.renames for finding in findings if finding.renames)}
+    renamer = Renamer(rule.patterns)
+    # `fitting` gives only candidates: the families whose needle is somewhere in the name.
+    applied = {p for name in old_names for p in renamer.fitting(name) if p.fits(name)}
+    return [p for p in rule.patterns if p.old not in old_names and p not in applied]
 
 
 def _defined_names(project: Project) -> set[str]:

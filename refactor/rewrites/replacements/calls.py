@@ -26,36 +26,47 @@ class HiddenArguments(UnreadableCall):
 def read_call(occurrence: Occurrence, shape: CallShape) -> Arguments | None:
     """Return the arguments after a name, or None if it is not called there.
 
-    Raise UnreadableCall if they do not fit the shape. In a comment or a string, the `(` must follow
-    at once, and a sign such as `%`, `$` or `...` shows that the arguments are not the real ones.
+    Raise UnreadableCall if they do not fit the shape.
     """
     source = occurrence.source
     if occurrence.context is Context.CODE:
         directive = source.directive_at(occurrence.start)
         limit = directive.end if directive else len(source.data)
+        call = read_arguments(source.data, occurrence.end, limit)
     else:
-        limit = min(source.region_at(occurrence.start).end, occurrence.end + _LONGEST_CALL_IN_TEXT)
-        if source.data[occurrence.end : occurrence.end + 1] != b"(":
-            return None
-    call = read_arguments(source.data, occurrence.end, limit)
-    if not call:
-        return None
-    if occurrence.context is not Context.CODE and re.search(
-        rb"[%{$\\]|\.\.\.", source.data[call.start : call.end]
-    ):
-        raise UnreadableCall("its arguments are filled in later")
-    fixed = len([name for name in shape.parameters if name != REST])
-    pieces = [source.data[start:end] for start, end in call.ranges]
-    # `F()` has one empty argument if `F` needs one, and otherwise none.
-    count = 0 if not fixed and len(pieces) == 1 and not pieces[0].strip() else len(pieces)
-    if any(b"__VA_" in piece and _passes_variadic(piece) for piece in pieces[:fixed]):
-        raise HiddenArguments("__VA_ARGS__ hides how many arguments it has")
-    if count < fixed or (count > fixed and REST not in shape.parameters):
-        least = "at least " if REST in shape.parameters else ""
-        raise UnreadableCall(
-            f"it has {count} argument{'' if count == 1 else 's'}, not {least}{fixed}"
-        )
+        call = _read_call_in_text(occurrence)
+    if call:
+        _check_arguments_fit(shape, [source.data[start:end] for start, end in call.ranges])
     return call
+
+
+def _read_call_in_text(occurrence: Occurrence) -> Arguments | None:
+    """Read the arguments after a name in a comment or a string, where the `(` must follow at once.
+
+    Raise UnreadableCall if a sign such as `%`, `$` or `...` shows that they are not the real ones.
+    """
+    source = occurrence.source
+    if not source.data.startswith(b"(", occurrence.end):
+        return None
+    limit = min(source.region_at(occurrence.start).end, occurrence.end + _LONGEST_CALL_IN_TEXT)
+    call = read_arguments(source.data, occurrence.end, limit)
+    if call and re.search(rb"[%{$\\]|\.\.\.", source.data[call.start : call.end]):
+        raise UnreadableCall("its arguments are filled in later")
+    return call
+
+
+def _check_arguments_fit(shape: CallShape, arguments: list[bytes]) -> None:
+    """Raise UnreadableCall unless a call has as many arguments as a shape has parameters."""
+    fixed = len([name for name in shape.parameters if name != REST])
+    # `F()` has one empty argument if `F` needs one, and otherwise none.
+    is_empty = len(arguments) == 1 and not arguments[0].strip()
+    count = 0 if is_empty and not fixed else len(arguments)
+    if any(b"__VA_" in argument and _passes_variadic(argument) for argument in arguments[:fixed]):
+        raise HiddenArguments("__VA_ARGS__ hides how many arguments it has")
+    is_variadic = REST in shape.parameters
+    if count < fixed or (count > fixed and not is_variadic):
+        wanted = f"at least {fixed}" if is_variadic else fixed
+        raise UnreadableCall(f"it has {count} argument{'' if count == 1 else 's'}, not {wanted}")
 
 
 def has_new_shape(occurrence: Occurrence, shape: CallShape) -> bool:

@@ -175,10 +175,7 @@ def switches_satisfying(condition: Condition) -> Switches | None:
 
 
 def _settings_for(node: Expression, holds: bool) -> Iterator[Switches]:
-    """Yield settings of switches under which an expression is true, or false if not `holds`.
-
-    A term with a call or `true` in it is not for switches to decide, and asks for no setting.
-    """
+    """Yield settings of switches under which an expression is true, or false if not `holds`."""
     sign = node.operator
     if sign in ("()", "!"):
         yield from _settings_for(node.operands[0], not holds if sign == "!" else holds)
@@ -187,24 +184,27 @@ def _settings_for(node: Expression, holds: bool) -> Iterator[Switches]:
         for operand in node.operands:
             yield from _settings_for(operand, holds)
     elif sign in ("||", "&&"):
-        # Both operands are needed.
-        for first in _settings_for(node.operands[0], holds):
-            both = (
-                _merged_switches(first, second) for second in _settings_for(node.operands[1], holds)
-            )
-            yield from (setting for setting in both if setting is not None)
-    elif any(inner.operator in ("call", "true") for inner in node.nodes()):
-        yield {}
-    else:
-        # Give all the names one value. Try 1, undefined, and the numbers around each literal.
-        names = {inner.text for inner in node.nodes() if inner.operator in ("name", "defined")}
-        literals = (evaluate(inner) for inner in node.nodes() if not inner.operands)
-        near = [value.number + step for value in literals if value for step in (0, 1, -1)]
-        for number in (1, None, *near):
-            result = evaluate(node, partial(_value_of_leaf, number))
-            if result and bool(result.number) == holds:
-                yield dict.fromkeys(names, number)
-                return
+        # Both operands are needed. Settings that contradict each other merge to None.
+        left, right = node.operands
+        for first in _settings_for(left, holds):
+            merged = (_merged_switches(first, second) for second in _settings_for(right, holds))
+            yield from (setting for setting in merged if setting is not None)
+    elif (setting := _setting_for_term(node, holds)) is not None:
+        yield setting
+
+
+def _setting_for_term(term: Expression, holds: bool) -> Switches | None:
+    """Find one value for all the names of a term like `A > 2`, which makes it true or false."""
+    if any(node.operator in ("call", "true") for node in term.nodes()):
+        return {}  # it is not for switches to decide, and asks for no setting
+    names = {node.text for node in term.nodes() if node.operator in ("name", "defined")}
+    literals = (evaluate(node) for node in term.nodes() if not node.operands)
+    near_literals = [value.number + step for value in literals if value for step in (0, 1, -1)]
+    for number in (1, None, *near_literals):  # None leaves the names undefined
+        result = evaluate(term, partial(_value_of_leaf, number))
+        if result and bool(result.number) == holds:
+            return dict.fromkeys(names, number)
+    return None
 
 
 def _value_of_leaf(number: int | None, leaf: Expression) -> Value:

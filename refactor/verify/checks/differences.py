@@ -40,9 +40,12 @@ def differences_beyond_renames(
         return (Diagnostic("it is compiled for other architectures"),)
     for before, after in zip(old.sides, new.sides, strict=True):
         if found := comparer.difference(before, after, checks_merged_words=is_in_build):
-            states = zip(found, (trees.change.drafts_in(pair.before), drafts), strict=True)
+            # It has a diagnostic for each of the two states, whose lines count in that state.
+            drafts_by_state = trees.change.drafts_in(pair.before), drafts
             return tuple(
-                at_users_line(d.message, d.file, d.line, s) if d.file else d for d, s in states if d
+                at_users_line(place.message, place.file, place.line, state) if place.file else place
+                for place, state in zip(found, drafts_by_state, strict=True)
+                if place
             )
     if not is_in_build:
         return ()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from itertools import chain
 from typing import NamedTuple
 
 from refactor.codes import FindingCode
@@ -52,51 +53,54 @@ class Specializer:
 
     def specialize(self, functor: Functor, includer: Includer) -> Specializations:
         """Sort the rule's pairs of types into those that a functor has, lacks, or cannot get."""
-        rule = self._rule
+        aliases, pairs = self._rule.aliases, self._pairs_for(functor)
         result = Specializations(missing=[], present=[], warnings=[], end=functor.item.end)
-        # A rule that is made from a log has `only`: the pairs that failed, for each functor.
-        named = rule.intermediate_types if rule.only is None else rule.only.get(functor.name, set())
-        pairs = [
-            p for p in rule.intermediate_types if p in named and all(map(self._is_known_type, p))
-        ]
-        if len(functor.parameters) == 1 and rule.only is None:
-            pairs = []  # only a log shows which of them reach a functor with a fixed type
-        existing = list(specializations_of(functor, self._project, rule.aliases)) if pairs else []
-        types = Types(includer.unit, rule.aliases)
+        existing = list(specializations_of(functor, self._project, aliases)) if pairs else []
+        types = Types(includer.unit, aliases)
         for pair in pairs:
             words = words_of(",".join(functor.in_order(*pair)))
             arguments = types.canonical(words, namespace=(), offset=len(functor.source.data))
             covering = [other for other in existing if other.covers(arguments)]
             obstacle = self._why_types_are_unusable(functor, includer, *pair)
             headers = cuda_headers(self._routes.table, pair)
-            builds = functor.condition + condition_of_includes(
+            has_types = functor.condition + condition_of_includes(
                 includer.unit, headers, functor.item.start
             )
-            # Every build that has the types already has a specialization for this pair.
-            if not possible(builds, with_none_of=[other.condition for other in covering]):
-                # It counts as present only in the functor's file, and as this rule writes it.
-                is_like_ours = all(
-                    other.is_plain and other.path == functor.source.path for other in covering
-                )
+            if not possible(has_types, with_none_of=[other.condition for other in covering]):
+                # Every build that has the types already has a specialization for this pair. It
+                # counts as present only in the functor's file, and as this rule writes it.
+                is_like_ours = all(c.is_plain and c.path == functor.source.path for c in covering)
                 if is_like_ours and not obstacle:
                     result.present.append(pair)
                     result = result._replace(
                         end=max(result.end, *(other.end for other in covering))
                     )
-                continue
-            if any(possible(functor.condition + other.condition) for other in covering):
-                obstacle = "some builds already have them"
-            if obstacle:
-                message = f"left {functor.name} without some of its specializations: {obstacle}"
-                path, start = functor.source.path, functor.item.start
+            elif any(possible(functor.condition + other.condition) for other in covering):
                 result.warnings.append(
-                    self._project.warning(
-                        FindingCode.NOT_SPECIALIZED, path, start, message, "Add them by hand."
-                    )
+                    self._warning_of_gap(functor, "some builds already have them")
                 )
+            elif obstacle:
+                result.warnings.append(self._warning_of_gap(functor, obstacle))
             else:
                 result.missing.append(pair)
         return result
+
+    def _pairs_for(self, functor: Functor) -> list[tuple[str, str]]:
+        """List the rule's pairs of a source and a target type that concern a functor."""
+        # A rule that is made from a log has `only`: the pairs that failed, for each functor.
+        pairs, failed = list(self._rule.intermediate_types), self._rule.only
+        if failed is not None:
+            pairs = [pair for pair in pairs if pair in failed.get(functor.name, ())]
+        elif len(functor.parameters) == 1:
+            return []  # only a log shows which pairs reach a functor with a fixed type
+        return [pair for pair in pairs if all(map(self._is_known_type, pair))]
+
+    def _warning_of_gap(self, functor: Functor, cause: str) -> Finding:
+        message = f"left {functor.name} without some of its specializations: {cause}"
+        path, start = functor.source.path, functor.item.start
+        return self._project.warning(
+            FindingCode.NOT_SPECIALIZED, path, start, message, "Add them by hand."
+        )
 
     def findings(
         self,
@@ -114,54 +118,60 @@ class Specializer:
         """
         source, start = functor.source, functor.item.start
         selected = found.missing + found.present if with_selector else found.missing
-        table, intermediate_types = self._routes.table, self._rule.intermediate_types
-        # Include the header of each type that the new text names.
-        for name in (name for pair in selected for name in pair):
-            if self._definitions(name):
-                includer.add(
-                    self._usable_definitions(name, functor, includer)[0].source.path, start
-                )
-            else:
-                include_types(includer, table, [name], start)
-        # The new lines, by the offset at which they go.
-        blocks: dict[int, list[str]] = defaultdict(list)
+        for name in chain.from_iterable(selected):
+            self._include_header_of(name, functor, includer)
+        lines_by_offset: dict[int, list[str]] = defaultdict(list)
         for pair in found.missing:
-            # If the source type cannot reach `via` directly, it first goes to another type, by
-            # preference one that the rule's other pairs convert through.
-            conversion = self._routes.conversion(
-                *pair, via=intermediate_types[pair], liked=list(intermediate_types.values())
-            )
-            text = functor.specialization(
-                fully_qualified(pair[0]), fully_qualified(pair[1]), conversion
-            )
-            needed = condition_of_includes(includer.unit, cuda_headers(table, pair), start)
-            blocks[line_after(source, functor.item.end)] += ["", *under_condition(needed, text)]
+            lines = self._lines_of_specialization(functor, pair, includer)
+            lines_by_offset[line_after(source, functor.item.end)] += ["", *lines]
+        qualified = [(fully_qualified(one), fully_qualified(other)) for one, other in selected]
         if with_selector:
-            pairs = [(fully_qualified(one), fully_qualified(other)) for one, other in selected]
             # The selector derives from the specializations, so it follows the last of them.
-            blocks[line_after(source, found.end)] += ["", *functor.selector(self._project, pairs)]
+            selector = functor.selector(self._project, qualified)
+            lines_by_offset[line_after(source, found.end)] += ["", *selector]
         elif selector_end and found.missing:
-            pairs = [(fully_qualified(one), fully_qualified(other)) for one, other in found.missing]
-            blocks[line_after(source, selector_end)] += functor.selections(pairs)
-        indent, number = source.indent_at(start), len(found.missing)
-        added = []
-        if number:
-            noun = "specialization" if number == 1 else "specializations"
-            added.append(f"{number} {noun} of {functor.name}")
-        if with_selector:
-            added.append(functor.selector_name)
-        if blocks:
-            yield Finding(
-                Severity.CHANGE,
-                f"add {' and '.join(added)}",
-                self._project.place(source.path, start),
-                edits=tuple(
-                    source.insert_lines(offset, "\n".join(line and indent + line for line in lines))
-                    for offset, lines in blocks.items()
-                ),
-                attention=Attention.INSERTED,
-                code=FindingCode.CAST_SPECIALIZED,
+            lines_by_offset[line_after(source, selector_end)] += functor.selections(qualified)
+        if not lines_by_offset:
+            return
+        indent = source.indent_at(start)
+        yield Finding(
+            Severity.CHANGE,
+            _message_for_additions(functor, len(found.missing), with_selector=with_selector),
+            self._project.place(source.path, start),
+            edits=tuple(
+                source.insert_lines(offset, "\n".join(line and indent + line for line in lines))
+                for offset, lines in lines_by_offset.items()
+            ),
+            attention=Attention.INSERTED,
+            code=FindingCode.CAST_SPECIALIZED,
+        )
+
+    def _include_header_of(self, type_name: str, functor: Functor, includer: Includer) -> None:
+        """Include a type's header above a functor: the project's, or else an outside one."""
+        if self._definitions(type_name):
+            definition = self._usable_definitions(type_name, functor, includer)[0]
+            includer.add(definition.source.path, functor.item.start)
+        else:
+            include_types(includer, self._routes.table, [type_name], functor.item.start)
+
+    def _lines_of_specialization(
+        self, functor: Functor, pair: tuple[str, str], includer: Includer
+    ) -> list[str]:
+        """Write the specialization for a pair of types, under the `#if`s of their headers."""
+        source_type, target_type = pair
+        via = self._rule.intermediate_types
+        # If the source type cannot reach the pair's intermediate type directly, it first goes to
+        # another, by preference one that the rule's other pairs convert through.
+        conversion = self._routes.conversion(*pair, via=via[pair], liked=list(via.values()))
+        lines = functor.specialization(
+            fully_qualified(source_type), fully_qualified(target_type), conversion
+        )
+        headers = cuda_headers(self._routes.table, pair)
+        return list(
+            under_condition(
+                condition_of_includes(includer.unit, headers, functor.item.start), lines
             )
+        )
 
     def _is_known_type(self, name: str) -> bool:
         """Whether a type is built in, in the table, the project's or the system's."""
@@ -219,3 +229,13 @@ def include_types(
             # A bare name gets quotes if it is the table's, and `<>` if it is a system header's.
             is_quoted = header.startswith('"') or (bool(table.headers(name)) and header[0] != "<")
             includer.add_by_name(header.strip('<>"'), is_quoted=is_quoted)
+
+
+def _message_for_additions(functor: Functor, specializations: int, *, with_selector: bool) -> str:
+    added = []
+    if specializations:
+        noun = "specialization" if specializations == 1 else "specializations"
+        added.append(f"{specializations} {noun} of {functor.name}")
+    if with_selector:
+        added.append(functor.selector_name)
+    return f"add {' and '.join(added)}"

@@ -49,41 +49,49 @@ def _one_for_each_part(definition: Occurrence, parts: Sequence[str]) -> Edit:
 
     Copies go on lines of their own if the definition had one. May raise Left.
     """
-    source, data = definition.source, definition.source.data
+    data = definition.source.data
     # `value["open"]` is the `="` after the name, and `value["value"]` the `${a}${b}`.
     value = _VALUE.match(data, definition.end)
     variables = re.findall(VARIABLE, value["value"]) if value else []
     if not value or len(variables) != len(parts) or is_filled_in_by_build(definition):
         reason = f"cannot tell {' from '.join(parts)} in the value of {definition.name}"
         raise Left.at(definition.path, definition.start, reason)
-    line_start = source.line_start(definition.start)
-    # Find the text to copy. `flag` is the opening quote and the `-D` before the name, if any.
-    flag = _FLAG.search(data, line_start, definition.start)
-    start, end, separator = definition.start, value.end(), b" "
-    if flag and (not flag["quote"] or data[end : end + 1] == b'"'):
-        start, end = flag.start(), end + len(flag["quote"])  # with any quotes of its own
-    elif flag and not flag[0].endswith(b"D"):
-        raise Left.at(
-            definition.path, definition.start, f"{definition.name} is one of a list inside a string"
-        )
-    elif flag:
-        start = flag.start() + 1  # the quote opens a string of several flags, and is not copied
-    indent = source.indent_at(start).encode()
-    # A CMake command that has no other argument is copied whole, up to its `)`.
-    command, _ = cmake.argument_at(source, definition.start) or (None, 0)
-    is_own_command = (
-        command
-        and len(command.arguments) == 1
-        and (command.start, command.end) == (line_start + len(indent), end + 1)
-    )
-    is_own_line = line_start + len(indent) == start and data[end : end + 1] in b"\r\n"
-    # A definition in code is a `#define`, which always needs a line of its own.
-    if is_own_command or is_own_line or definition.context is Context.CODE:
-        start, end = line_start + len(indent), end + bool(is_own_command)
-        separator = newline_near(data, start) + indent
+    start, end = _extent_with_flag(definition, value.end())
+    separator = b" "
+    if line := _own_line_of(definition, start, end):
+        start, end = line
+        separator = newline_near(data, start) + definition.source.indent_at(start).encode()
     before, after = data[start : definition.start], data[value.end("value") : end]
     copies = (
         before + encode(part) + value["open"] + variable + after
         for part, variable in zip(parts, variables, strict=True)
     )
     return Edit(definition.path, start, end, separator.join(copies))
+
+
+def _extent_with_flag(definition: Occurrence, end: int) -> tuple[int, int]:
+    """Widen a definition, whose value ends at `end`, over its `-D` and any quotes of its own."""
+    source = definition.source
+    flag = _FLAG.search(source.data, source.line_start(definition.start), definition.start)
+    if not flag:
+        return definition.start, end
+    if not flag["quote"] or source.data.startswith(b'"', end):
+        return flag.start(), end + len(flag["quote"])
+    # The quote opens a string of several definitions, and is not copied.
+    if not flag[0].endswith(b"D"):
+        reason = f"{definition.name} is one of a list inside a string"
+        raise Left.at(definition.path, definition.start, reason)
+    return flag.start() + 1, end
+
+
+def _own_line_of(definition: Occurrence, start: int, end: int) -> tuple[int, int] | None:
+    """If the definition from `start` to `end` has its own line, give that without its indent."""
+    source = definition.source
+    first = source.line_start(start) + len(source.indent_at(start).encode())
+    # A CMake command that has no other argument is copied whole, up to its `)`.
+    command, _ = cmake.argument_at(source, definition.start) or (None, 0)
+    if command and len(command.arguments) == 1 and (command.start, command.end) == (first, end + 1):
+        return first, command.end
+    is_alone = first == start and source.data[end : end + 1] in b"\r\n"
+    # A definition in code is a `#define`, which always needs a line of its own.
+    return (first, end) if is_alone or definition.context is Context.CODE else None
