@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from refactor.model.definitions import Definition
@@ -10,7 +10,12 @@ from refactor.model.expansions import definitions_lookup, macro_lookup_at, varia
 from refactor.model.includes import reachable_from
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project, per_project
-from refactor.syntax.cpp.neighbours import callees_around, names_called_in, tokens_after
+from refactor.syntax.cpp.neighbours import (
+    callees_around,
+    names_called_in,
+    possible_callees,
+    tokens_after,
+)
 from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, with_forms
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes_of
 from refactor.syntax.preprocessor.tokens import Kind, code_tokens, count_outer_commas, split_list
@@ -21,7 +26,6 @@ _ARGUMENT, _EXPANSION = "the_argument_", "its_expansion_"
 _ARGUMENT_MACRO = MacroForm.written(_ARGUMENT, _EXPANSION)
 _BEFORE_DATA = ("", "return", "=", "{", ",", "?", ":")
 _LONGEST_CALL = 200  # tokens
-_MOST_PARAMETERS_OF_ALIAS = 3
 _Definitions = tuple[Definition, ...]  # those that one macro may have at a place
 
 
@@ -38,7 +42,7 @@ def quotations_at(project: Project, source: Source, offset: int) -> Iterator[Quo
     directive = source.directive_at(offset)
     macro = source.macro_of(directive) if directive else None
     parameters = (macro.parameters or ()) if macro else ()
-    if not parameters and not _calls_a_quoting_macro(project, source):
+    if not parameters and not _may_be_quoted(project, source, offset):
         return  # this spares pairing all of the file's parentheses
     for callee, parentheses in callees_around(source, offset):
         earlier = code_tokens(source.data, parentheses.start + 1, offset)
@@ -71,22 +75,29 @@ def _macros_passed_to(project: Project, macro: str, position: int) -> list[_Defi
     return meanings
 
 
-@per_project
-def _calls_a_quoting_macro(project: Project, source: Source) -> bool:
-    """Whether a file calls a macro that makes more than a message of some argument."""
-    return any(_quotes_some_argument(project, name) for name in names_called_in(source))
+def _may_be_quoted(project: Project, source: Source, offset: int) -> bool:
+    """Whether a call around a place may quote it, going by a quick look at its statement.
+
+    An argument with several statements, such as a shader's text, is out of that look's reach.
+    """
+    is_near = any(_may_quote(project, name) for name in possible_callees(source, offset))
+    return is_near or _calls_a_macro_that_only_quotes(project, source)
 
 
 @per_project
-def _quotes_some_argument(project: Project, name: str) -> bool:
-    """Whether any one definition of a macro makes more than a message of an argument."""
+def _calls_a_macro_that_only_quotes(project: Project, source: Source) -> bool:
+    return any(_only_quotes_a_parameter(project, name) for name in names_called_in(source))
+
+
+@per_project
+def _only_quotes_a_parameter(project: Project, name: str) -> bool:
+    """Whether some definition of a macro has a parameter only after `#`."""
     if not _may_quote(project, name):
         return False
     for definition in project.bindings.definitions(name):
-        # A macro with no parameters may end in the name of one that has some.
-        parameters = definition.form.parameters if definition.form else ()
-        count = _MOST_PARAMETERS_OF_ALIAS if parameters is None else len(parameters)
-        if any(_quotation_of_argument(project, (definition,), at) for at in range(count)):
+        pairs = list(pairwise(["", *(definition.value or ())]))
+        quoted = {word for previous, word in pairs if previous == "#"}
+        if quoted - {word for previous, word in pairs if previous != "#"}:
             return True
     return False
 
