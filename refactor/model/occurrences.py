@@ -31,6 +31,7 @@ _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _WORD_REST = re.compile(rb"\w*")
 # What may be glued to the front of a name outside C++ code: the D of -DNAME, the n of \nNAME.
 _LONGEST_NAME = 2048  # MSVC tells names apart by no more than 2,047 characters
+_LONGEST_EMPHASIS = 200  # bytes
 _EMPHASIS = re.compile(rb"(?<!\w)(_{1,3})[^_\s].*?(?<![_\s])\1(?!\w)")
 _GLUED_PREFIX = re.compile(
     rb"(?<=[-/])(?<!\w[-/])[DU]|(?<=\\)(?:[abfnrtvsSwWdDB]|[0-7]{1,3}|x[0-9a-fA-F]{2})"
@@ -250,13 +251,17 @@ def is_edge_of_emphasis(source: Source, start: int, end: int) -> bool:
     if not source.path.lower().endswith((".md", ".markdown")):
         return False
     data, line = source.data, source.line_start(start)
-    is_code = data.count(b"`", line, start) % 2 or data.count(b"```", 0, start) % 2
-    spans = (match.span() for match in _EMPHASIS.finditer(data, line, source.next_line(end)))
-    # Each end of the word that has an underscore must be an end of the emphasis.
     opens, closes = data.startswith(b"_", start), data.endswith(b"_", 0, end)
-    return not is_code and any(
-        (first == start) == opens and (last == end) == closes and (opens or closes)
-        for first, last in spans
+    is_fenced = any(data.count(fence, 0, start) % 2 for fence in (b"```", b"~~~"))
+    # An indented line may be code or part of a list, so there only `_NAME_` counts.
+    may_be_code = data.startswith((b"    ", b"\t"), line) and not (opens and closes)
+    if not (opens or closes) or is_fenced or may_be_code or data.count(b"`", line, start) % 2:
+        return False
+    near = max(line, start - _LONGEST_EMPHASIS), min(source.next_line(end), end + _LONGEST_EMPHASIS)
+    # Each end of the word that has an underscore must be an end of the emphasis.
+    return any(
+        (emphasis.start() == start, emphasis.end() == end) == (opens, closes)
+        for emphasis in _EMPHASIS.finditer(data, *near)
     )
 
 

@@ -110,6 +110,10 @@ class Project(Snapshot):
             name for other in self._outside_projects for name in other.macros.definitions(names)
         }
 
+    def outside_headers_include(self, header: str) -> bool:
+        """Whether one of the headers that -I names has an include of `<header>`."""
+        return any(any(other.search([f"<{header}>"])) for other in self._outside_projects)
+
     def outside_definitions(self, name: str) -> list["Definition"]:
         """List a macro's definitions in the headers outside the project that -I names."""
         return [

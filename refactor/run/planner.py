@@ -75,6 +75,7 @@ def _add_includes(
     if not (changes := [finding for finding in findings if finding.edits]):
         return findings
     from refactor.run.added_includes import added_includes, missing_includes, moved_past
+    from refactor.run.c_booleans import unknown_booleans
 
     if rule.includes:
         includes = [
@@ -84,7 +85,8 @@ def _add_includes(
         plan.add_edits(includes, rule.id, project.texts.read)
         project.advance(plan.drafts)
         findings = moved_past(findings, includes)
-    plan.findings += (f._replace(rule=rule.id) for f in missing_includes(project, findings))
+    lacking = (*missing_includes(project, findings), *unknown_booleans(project, findings))
+    plan.findings += (finding._replace(rule=rule.id) for finding in lacking)
     return findings
 
 

@@ -100,7 +100,7 @@ class Finder:
 
     @cached_property
     def _plain_without_directives(self) -> bytes:
-        """The file with its comments, literals and directives blanked, at the same offsets."""
+        """The parser's text, with comments, directives and the insides of literals blanked."""
         return without_directives(self._source, self._text_for_parser)
 
     @cached_property

@@ -17,6 +17,7 @@ from refactor.syntax.cpp.blocks import (
     head_before,
     without_template_arguments,
 )
+from refactor.syntax.cpp.brackets import matching_bracket
 from refactor.syntax.cpp.neighbours import (
     is_enumerator,
     nearest_callee,
@@ -27,10 +28,11 @@ from refactor.syntax.cpp.neighbours import (
 from refactor.syntax.cpp.outline import item_at
 from refactor.syntax.cpp.scopes import Declaration, type_words, whole_head_before
 from refactor.syntax.cpp.signatures import read_signature
+from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
 
 _QUALIFYING = ("::", ".", "->")
-_ASSERTIONS = ("static_assert", "_Static_assert")
+_TAKING_CONSTANTS = ("static_assert", "_Static_assert", "alignas", "_Alignas")
 _UNKNOWN_CLASS = "an unknown class"
 _LONGEST_SIZE = 50  # tokens
 
@@ -117,10 +119,23 @@ def _scopes_open_at(project: Project, source: Source, offset: int) -> set[str]:
     # All that follows the name in `int lib::sizes[] = {N}` or `A::A() : a{N}` is in its scopes too.
     qualifiers = _qualifiers_of_declared_name(project, source, offset)
     scopes = {name for block in blocks for name in block.path} | qualifiers
-    is_in_subclass = any(block.bases for block in blocks)
-    is_in_method = any(block.scope is Scope.LOCAL and block.name for block in blocks)
-    is_in_member = any(project.declarations.is_type(name, source, offset) for name in qualifiers)
-    return scopes | {_UNKNOWN_CLASS} if is_in_subclass or is_in_method or is_in_member else scopes
+    classes = {name for name in qualifiers if project.declarations.is_type(name, source, offset)}
+    classes |= {block.name for block in blocks if block.scope is Scope.LOCAL and block.name}
+    may_inherit = any(block.bases for block in blocks) or not all(
+        _is_plain_class(project, name) for name in classes
+    )
+    return scopes | {_UNKNOWN_CLASS} if may_inherit else scopes
+
+
+def _is_plain_class(project: Project, name: str) -> bool:
+    """Whether a name is surely a class in a namespace, and one with no bases."""
+    types = [found for found in project.declarations.of(name) if found.is_type]
+    if any(found.scope is not Scope.NAMESPACE for found in types):
+        return False
+    length = len(encode(name))
+    # `;` ends a declaration or a `typedef`, and `:` starts the bases.
+    following = {text_after(found.source, found.start + length) for found in types}
+    return following - {";"} == {"{"}
 
 
 def _qualifiers_of_declared_name(project: Project, source: Source, offset: int) -> set[str]:
@@ -135,8 +150,26 @@ def _qualifiers_of_declared_name(project: Project, source: Source, offset: int) 
         # A macro such as `TEST_F(Fixture, Name) {` may define a method of any class.
         is_by_macro = not signature.head and project.may_be_macro(signature.names[-1])
         return {_UNKNOWN_CLASS} if is_by_macro else set(signature.names[:-1])
-    head = without_template_arguments(list(takewhile(lambda word: word != "=", item.words)))
-    return {word for word, following in pairwise(head) if following == "::"}
+    earlier = [token.text for token in item.tokens if token.start < offset]
+    head = list(takewhile(lambda word: word not in ("=", "{"), without_template_arguments(earlier)))
+    is_class = any(block.scope is Scope.CLASS for block in blocks_around(source, offset))
+    return set() if is_class else _qualifiers_of_declarators(head)
+
+
+def _qualifiers_of_declarators(head: list[str]) -> set[str]:
+    """Give the qualifiers of each name in a declaration's head that is not a type's.
+
+    Such a name ends the head, has `(` or `[` after it, or stands in `(*a::name)`.
+    """
+    qualifiers = set()
+    for index, (word, following) in enumerate(pairwise([*head, "="])):
+        start = index
+        while start >= 2 and head[start - 1] == "::":
+            start -= 2
+        is_pointer = following == ")" and head[start - 1 : start] in (["*"], ["&"])
+        if word != "::" and (following in ("=", "(", "[") or is_pointer):
+            qualifiers.update(head[start:index:2])
+    return qualifiers
 
 
 @per_project
@@ -177,33 +210,46 @@ def _check_is_constant_enough_for_c(project: Project, use: Use, macro: str, name
 def _c_needs_constant_at(source: Source, offset: int) -> bool:
     """Whether a place is in a `case`, an enumerator's value, a bit-field's width or their like."""
     head = whole_head_before(source, offset)
-    if "sizeof" in head:
+    if _is_in_operand_of_sizeof(head):
         return False
     block = next(blocks_around(source, offset), None)
     scope = block.scope if block else Scope.NAMESPACE
     last_label_sign = next((word for word in reversed(head) if word in ("case", ":")), None)
     is_width = scope is Scope.CLASS and last_label_sign == ":"
-    is_asserted = any(word in _ASSERTIONS for word in head)
-    if last_label_sign == "case" or scope is Scope.ENUM or is_width or is_asserted:
+    is_argument = nearest_callee(source, offset) in _TAKING_CONSTANTS
+    if last_label_sign == "case" or scope is Scope.ENUM or is_width or is_argument:
         return True
     if head.count("[") <= head.count("]"):
         return False
     if block and block.is_initializer:
         # `{[N] = 1}` names an element, whereas `{a[N]}` reads one.
         return head[0] == "[" or (",", "[") in pairwise(head)
-    return "=" not in head and _is_size_of_fixed_array(source, offset, head, scope)
+    # In `int a = 1, b[N]` only the first declarator has a value.
+    last_sign = next((word for word in reversed(head) if word in ("=", ",", "(")), None)
+    is_in_value = "=" in head and (last_sign != "," or head.count("(") > head.count(")"))
+    return not is_in_value and _is_size_of_fixed_array(source, offset, head, scope)
+
+
+def _is_in_operand_of_sizeof(head: list[str]) -> bool:
+    """Whether a statement's words so far end in `sizeof`, or inside the parentheses after one."""
+    operands = (head[index + 1 :] for index, word in enumerate(head) if word == "sizeof")
+    return any(
+        not words or (words[0] == "(" and matching_bracket(words, 0) is None) for words in operands
+    )
 
 
 def _is_size_of_fixed_array(source: Source, offset: int, head: list[str], scope: Scope) -> bool:
     """Whether a place in square brackets sizes an array that C does not let vary.
 
-    `head` has the statement's words so far. Only a parameter, or a local that is neither static nor
-    initialized, may vary.
+    `head` has the statement's words so far. Only a parameter, or an automatic local with no
+    initializer, may vary.
     """
     declarator = list(takewhile(lambda word: word != "[", head))
-    if declarator.count("(") > declarator.count(")"):
+    # The parentheses of `(*table[N])` are no list of parameters.
+    is_pointer = declarator[-3:-1] == ["(", "*"]
+    if declarator.count("(") - is_pointer > declarator.count(")"):
         return False
     following = (token.text for token in islice(tokens_after(source, offset), _LONGEST_SIZE))
     rest = " ".join(takewhile(lambda word: word != ";", following))
-    is_initialized = "] = {" in rest
-    return scope is not Scope.LOCAL or "static" in head or is_initialized
+    is_initialized = "] = {" in rest or ('] = "' in rest and "char" in declarator)
+    return scope is not Scope.LOCAL or "static" in head or "extern" in head or is_initialized

@@ -21,7 +21,6 @@ from refactor.syntax.preprocessor.lexemes import on_one_line
 from refactor.syntax.preprocessor.tokens import encode
 from refactor.syntax.source import Source
 
-_BOOLEANS = frozenset(["true", "false"])
 _KINDS = {Scope.CLASS: "member", Scope.NAMESPACE: "inner"}
 
 
@@ -77,8 +76,6 @@ def check_names(site: Site, text: Vocabulary) -> None:
     """Raise Left if the text is C++ in a C file, or a name in it means something else here."""
     if text.is_cpp_only and site.project.is_read_as_c(site.source, site.start):
         raise Left("the new text is C++, and a C compiler reads this")
-    if booleans := _BOOLEANS & (text.new_words - text.old_words):
-        _check_c_has_booleans(site, min(booleans))
     if site.directive:  # an `#if`, or the body of a macro that one may use
         _check_preprocessor_can_read_names(site, text)
     for name in text.names:
@@ -86,21 +83,6 @@ def check_names(site: Site, text: Vocabulary) -> None:
             _check_name_is_not_hidden(site, name)
         if not site.directive:  # a macro's body needs the name only where the macro is used
             _check_is_declared_in_time(site, name)
-
-
-def _check_c_has_booleans(site: Site, word: str) -> None:
-    """Raise Left if C reads the site, and nothing shows that it knows `true` and `false` there."""
-    project, source = site.project, site.source
-    if project.is_read_as_c(source, site.start) and not _has_booleans(project, source):
-        raise Left(f"C knows {word} only from <stdbool.h>", "Include that, or write 1 and 0.")
-
-
-@per_project
-def _has_booleans(project: Project, source: Source) -> bool:
-    """Whether a unit with this file includes `<stdbool.h>`, or already has what that defines."""
-    paths = sorted(project.includes.audience(source.path))
-    is_used = any(use.is_code for use in project.macros.occurrences(["bool", *_BOOLEANS], paths))
-    return is_used or any(project.search(["stdbool.h"], paths))
 
 
 def _check_preprocessor_can_read_names(site: Site, text: Vocabulary) -> None:

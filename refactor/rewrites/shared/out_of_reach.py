@@ -62,10 +62,13 @@ def find_out_of_reach(
 
 
 def _is_source_of_the_build(project: Project, file: UneditablePath) -> bool:
-    """Whether one of the project's build files names a source, which that does not generate."""
+    """Whether a build file names a source that includes one of the project's own headers."""
     if file.reason == IGNORED or not is_cpp_file(file.path):
         return False
-    return any(project.search([file.path], project.macros.build_files))
+    includes = includes_in(Source(file.path, file.content or b""))
+    headers = (path for include in includes for path in project.includes.files_named(include.name))
+    is_client = any(map(project.can_edit, headers))
+    return is_client and any(project.search([file.path], project.macros.build_files))
 
 
 def _may_hold(file: UneditablePath, name: str) -> Finding:

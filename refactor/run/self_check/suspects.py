@@ -1,9 +1,10 @@
 """The places where a revision may change what the preprocessor gives."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from refactor.codes import FindingCode
-from refactor.model.expansions import Stretch, outermost_call
+from refactor.model.expansions import Stretch, Variant, distinct_forms, outermost_call, variants
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.pastes import joined_arguments, stems_of_pastes, uses_pasted_into_other_names
 from refactor.model.project import Project
@@ -12,7 +13,7 @@ from refactor.plan import Finding, Proof, Severity
 from refactor.run.self_check.revision import Revision
 from refactor.syntax.cpp.neighbours import body_start, code_between
 from refactor.syntax.preprocessor.expansion import Expander
-from refactor.syntax.preprocessor.lexemes import lexemes_of
+from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes_of
 from refactor.syntax.preprocessor.logic import is_impossible
 from refactor.syntax.preprocessor.tokens import Token, code_tokens, decode
 from refactor.syntax.regions import Context, Regions
@@ -118,38 +119,44 @@ def _stays_and_is_editable(revision: Revision, use: Occurrence) -> bool:
 def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[Finding]:
     """Report where a macro from outside the project may paste its arguments into a name that goes.
 
-    That is an error if `-I` leads to a definition which does so.
+    That is an error if `-I` leads to a definition which does so, and no alias keeps the name.
     """
     project = revision.project
     for piece in pieces:
         if not (joined := joined_arguments(piece)):
             continue
         callee, all_joined, end = joined  # for `CAT(A, B)`: `CAT`, `AB` and the offset of the `)`
-        if project.bindings.is_macro(callee):
+        if project.bindings.is_macro(callee) or is_impossible(
+            piece.source.condition_at(piece.start)
+        ):
             continue
-        if project.outside_definitions(callee):
+        if is_known := bool(project.outside_definitions(callee)):
             call = f"{callee}({decode(piece.source.data[piece.start : end])})"
-            built, severity, verb = _pasted_by_outside_macros(project, call), Severity.ERROR, "are"
+            built = set(_pasted_by_outside_macros(project, call))
         else:
             built = {all_joined, *_names_that_a_test_may_mean(revision, piece, callee)}
-            severity, verb = Severity.WARNING, "may be"
         if name := min(built.intersection(revision.vanishing) - {piece.name}, default=None):
+            has_alias = name in revision.renames and revision.alias(name) is not None
             yield Finding(
-                severity,
-                f"these arguments {verb} pasted into {name}, which goes",
+                Severity.ERROR if is_known and not has_alias else Severity.WARNING,
+                f"these arguments {'are' if is_known else 'may be'} pasted into {name}, which goes",
                 project.place(piece.path, piece.start, end),
                 "Change them by hand, or exempt them.",
                 code=FindingCode.MAY_BE_BUILT,
             )
 
 
-def _pasted_by_outside_macros(project: Project, call: str) -> set[str]:
-    """Give the names that `##` makes in a call of a macro from the headers that `-I` names."""
-    expander = Expander(
-        lambda name: next((d.form for d in project.outside_definitions(name)), None)
-    )
-    expander.expand(lexemes_of(call))
-    return {paste.result.text for paste in expander.pastes}
+def _pasted_by_outside_macros(project: Project, call: str) -> Iterator[str]:
+    """Yield the names that `##` makes in a call of a macro from the headers that `-I` names."""
+
+    def look_up(variant: Variant, name: str) -> MacroForm | None:
+        definition = variant.choose(name, distinct_forms(project.outside_definitions(name)))
+        return definition.form if definition else None
+
+    for variant in variants():
+        expander = Expander(partial(look_up, variant))
+        expander.expand(lexemes_of(call))
+        yield from (paste.result.text for paste in expander.pastes)
 
 
 def _names_that_a_test_may_mean(revision: Revision, piece: Occurrence, callee: str) -> set[str]:

@@ -13,7 +13,10 @@ _MOST_PATHS = 16
 
 @per_source
 def conditionals_by_directive(source: Source) -> dict[Directive, Conditional]:
-    """Map each `#if`, `#elif`, `#else` and `#endif` of a file to its conditional."""
+    """Map each `#if`, `#elif`, `#else` and `#endif` of a file to its conditional.
+
+    If any of them do not pair up, the map is empty.
+    """
     found = balanced_conditionals(source)
     return {
         directive: conditional

@@ -439,6 +439,16 @@ ACC = "template <class T> struct Acc { using type = long double; };"
             "fills a switch",
         ),
         count=(f"{LIST} / #define N(T) +1 / const int kCount = 0 TYPES(N);", "makes a value"),
+        returned_count=(f"{LIST} / #define N(T) +1 / int f() {{ return 0 TYPES(N); }}", "a value"),
+        tuple=(f"{LIST} / #define A(T) , T / std::tuple<char TYPES(A)> all;", "or a type"),
+        trait_beside_the_type=(
+            "template <class T> P<T, wider_t<T>> K(T) {} / template P<float, long> K(float);",
+            "works `P<float, long>` out",
+        ),
+        result_of_an_expression=(
+            "template <class T> auto K(T x) -> decltype(x < 1) {} / template bool K(float);",
+            "works its result out",
+        ),
         own_trait=(
             f"{ACC} / template <class T> typename Acc<T>::type K(T) {{}} / "
             "template long double K(float);",

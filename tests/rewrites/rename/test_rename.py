@@ -191,6 +191,7 @@ def test_a_name_in_markdown_italics_is_renamed(project):
 
 def test_a_name_at_one_end_of_italics_is_renamed(project):
     text = "_See {0}_, as _{0} is_ (_{0}_).\nThe guard PT_A_ stays, and so does _PT_A.\n"
+    text += "\n    int _PT_A = size_;\n~~~\nint _n = PT_A_;\n~~~\n"
     project.write({"a.h": "#define PT_A 1\n", "a.md": text.format("PT_A")})
     project.apply("--rename", "PT_A=PD_A")
     assert project.read("a.md") == text.format("PD_A")
@@ -199,7 +200,9 @@ def test_a_name_at_one_end_of_italics_is_renamed(project):
 @pytest.mark.parametrize(("has_header", "status"), [(False, 0), (True, 1)])
 def test_a_name_that_an_outside_macro_pastes_is_reported(project, tmp_path, has_header, status):
     (sdk := tmp_path / "sdk").mkdir()
-    (sdk / "sdk.h").write_text("#define SDK_ON(x) x##_ENABLED\n")
+    (sdk / "sdk.h").write_text(
+        "#if OLD\n#define SDK_ON(x) 0\n#else\n#define SDK_ON(x) x##_ENABLED\n#endif\n"
+    )
     project.write({"a.cc": "#include <sdk.h>\n#define FOO_ENABLED 1\n#if SDK_ON(FOO)\n#endif\n"})
     options = ["-I", str(sdk)] if has_header else []
     run = project.run("apply", "--rename", "FOO_ENABLED=BAR_ENABLED", *options)
@@ -219,3 +222,13 @@ def test_a_name_as_long_as_compilers_take_is_renamed(project):
     text = "#define {0}_{1} 1\nint a = {0}_{1};\n"
     project.write({"a.h": text.format("PT", "A" * 1500)}).apply("--rename", "PT_*=PD_*")
     assert project.read("a.h") == text.format("PD", "A" * 1500)
+
+
+@needs_posix
+def test_a_source_out_of_reach_that_has_its_own_macro_is_no_obstacle(project, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "m.cc").write_text("#define PT_A 7\nint a = PT_A;\n")
+    project.write({"a.h": "#define PT_A 1\n", "CMakeLists.txt": "add_library(m ext/m.cc)\n"})
+    (project / "ext").symlink_to(outside)
+    assert project.run("apply", "--rename", "PT_A=PD_A").status == 0
+    assert project.read("a.h") == "#define PD_A 1\n"

@@ -126,6 +126,30 @@ IN_C = "static const int kN = 4;\n"
         asserted=("a.c", IN_C + '_Static_assert(N == 4, "");\n', False),
         designator=("a.c", IN_C + "int a[] = {1, [N] = 1};\n", False),
         initialized_local=("a.c", IN_C + "void f(void) { int a[N] = {0}; }\n", False),
+        beside_a_member_of_its_type=(
+            "a.cc",
+            IN_LIB + "namespace lib { struct A {}; }\nstruct B { lib::A a; int x[N]; };\n",
+            False,
+        ),
+        array_of_its_type=(
+            "a.cc",
+            IN_LIB + "namespace lib { struct A {}; }\nlib::A a[N];\n",
+            False,
+        ),
+        table_of_its_class=(
+            "a.cc",
+            "struct S { static const int kN = 4; static int (*t[4])(); };\nint (*S::t[N])();\n",
+            True,
+        ),
+        after_a_sizeof=("a.c", IN_C + "char a[sizeof(int) * N];\n", False),
+        second_declarator=("a.c", IN_C + "int x = 1, a[N];\n", False),
+        table_of_functions=("a.c", IN_C + "void (*table[N])(void);\n", False),
+        local_string=("a.c", IN_C + 'void f(void) { char b[N] = "abc"; }\n', False),
+        in_a_method_of_another=(
+            "a.cc",
+            IN_CLASS + "struct O { int g(); };\nint O::g() { return N; }\n",
+            False,
+        ),
         label=("a.c", IN_C + "void f(int x) { switch (x) { case N: break; } }\n", False),
         after_a_label=("a.c", IN_C + "void f(int x) { switch (x) { case 1: x = N; } }\n", True),
         global_array=("a.c", IN_C + "int a[N];\n", False),
@@ -150,8 +174,18 @@ def test_a_constant_replaces_a_macro_only_where_it_compiles(project, need, name,
     assert (compiled.status == 0) == is_right
 
 
-@pytest.mark.parametrize(("include", "status"), [("", 1), ("#include <stdbool.h>\n", 0)])
-def test_true_needs_its_header_in_c(project, include, status):
-    project.write({"a.c": f"{include}#define ON 1\n#if ON || OTHER\nint a = ON;\n#endif\n"})
-    run = project.run("apply", "--replace", "ON=true")
-    assert (run.status, "true" in project.read("a.c")) == (status, status == 0), run.text
+@pytest.mark.parametrize(
+    ("first", "options", "status"),
+    **table(
+        no_header=("", (), 1),
+        in_a_comment=("// no stdbool.h here", (), 1),
+        only_for_cpp=("#ifdef __cplusplus\nbool b = true;\n#endif", (), 1),
+        included=("#include <stdbool.h>", (), 0),
+        added=("", ("--add-include", "<stdbool.h>"), 0),
+    ),
+)
+@pytest.mark.parametrize("use", ["int a = ON;", "#if ON\nint a;\n#endif"])
+def test_true_needs_its_header_in_c(project, first, options, status, use):
+    project.write({"a.c": f"{first}\n#define ON 1\n{use}\n"})
+    run = project.run("apply", "--replace", "ON=true", *options)
+    assert (run.status, "ON" in project.read("a.c")) == (status, bool(status)), run.text

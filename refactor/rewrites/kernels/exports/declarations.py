@@ -174,7 +174,7 @@ def _read_declaration(
     declared = _declared_token(signature, name)
     if not declared or not _ALIAS_KEYWORDS.isdisjoint(words(signature.head)):
         return None
-    head = _from_where_a_mark_may_stand((*signature.head, declared))
+    head = from_where_a_mark_may_stand((*signature.head, declared))
     template = None
     if signature.headers:
         template = tuple(parameter.name for parameter in signature.headers[-1])
@@ -215,15 +215,15 @@ def _declared_token(signature: Signature, name: str) -> Token | None:
     return None
 
 
-def _from_where_a_mark_may_stand(head: Tokens) -> Tokens:
+def from_where_a_mark_may_stand(head: Tokens) -> Tokens:
     """Drop what must stand before a mark: attributes, `friend` and `extern "C"`."""
     texts = words(head)
     if texts[:2] == ("[", "[") and "]" in texts:
-        return _from_where_a_mark_may_stand(head[texts.index("]") + 2 :])
+        return from_where_a_mark_may_stand(head[texts.index("]") + 2 :])
     if texts[0] == "friend":
-        return _from_where_a_mark_may_stand(head[1:])
+        return from_where_a_mark_may_stand(head[1:])
     if texts[0] == "extern" and head[1].kind is Kind.STRING:
-        return _from_where_a_mark_may_stand(head[2:])
+        return from_where_a_mark_may_stand(head[2:])
     return head
 
 

@@ -163,7 +163,9 @@ class Exporter:
     def _edits_to_mark(self, symbol: Symbol, declaration: DeclaredSymbol) -> list[Edit]:
         """Give the edits that mark one declaration, as `API int f()` or `API(int) f()`."""
         source, rule = declaration.source, self._rule
-        head = self.marks.past_separate_macros(source, declaration.head_and_name)
+        head = self.marks.past_separate_macros(
+            source, declaration.head_and_name, declaration.class_heads
+        )
         path, start = source.path, declaration.item.start
         places = self.chooser.places([declaration])
         if rule and not provide_macro(self._includer(path), rule, start):

@@ -187,3 +187,19 @@ def test_a_mark_goes_after_a_macro_that_opens_a_scope(project, opening, closing)
     mend(project, GNU.format("lib::v1::h()" if "INLINE" in opening else "lib::h()"))
     assert project.read("lib.h") == header.replace("@", "LIB_API ")
     succeed(["g++", "-fsyntax-only", "lib.cc"], project.root)
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    **table(
+        outside_result_type="@BOOL\nWINAPI\nh();",
+        after_a_pragma='#define QUIET _Pragma("GCC diagnostic push")\nQUIET\n@int h();',
+        after_a_linkage='#define EXTERN_C extern "C"\nEXTERN_C @int h();',
+        after_an_attribute="G_BEGIN_DECLS\n[[nodiscard]] @int h();",
+    ),
+)
+def test_a_mark_stands_where_the_declaration_starts(project, declaration):
+    header = f"{OPENING}{declaration}\n"
+    project.write({"api.h": API, "lib.h": header.replace("@", ""), "lib.cc": "int h() {}\n"})
+    mend(project, GNU.format("h()"))
+    assert project.read("lib.h") == header.replace("@", "LIB_API ")

@@ -151,8 +151,10 @@ def _check_use_can_grow(project: Project, use: Occurrence) -> None:
     if block and (block.scope is Scope.ENUM or block.is_initializer):
         raise Left("this list also fills an enum or a table, whose items would move", BY_HAND)
     call = outermost_call(project, source, use.start, use.end)
-    if source.directive_at(use.start) or "=" in head_before(source, call.start):
-        raise Left("this list also makes a value, which would change", BY_HAND)
+    head = head_before(source, call.start)
+    is_in_brackets = head.count("(") > head.count(")") or head.count("<") > head.count(">")
+    if source.directive_at(use.start) or is_in_brackets or "=" in head or "return" in head:
+        raise Left("this list also makes a value or a type, which would change", BY_HAND)
     if any(token.text == "case" for _, tokens in readings(project, call) for token in tokens):
         raise Left("this list also fills a switch, which needs a label for each type", BY_HAND)
 

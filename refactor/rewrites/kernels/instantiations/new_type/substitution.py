@@ -27,6 +27,10 @@ from refactor.syntax.preprocessor.tokens import (
     words_of,
 )
 
+# What these give is the same for every type that has it.
+_NOT_VARYING = {"enable_if", "enable_if_t", "size_type", "difference_type"}
+
+
 _LONGEST_SPELLING = 16  # tokens, without template arguments
 
 
@@ -172,6 +176,9 @@ class TypeSwap:
             # With no template to compare, assume that a class changes and a built-in type stays.
             return places if self._is_built_in else [*places, *chain(*spellings_by_type)]
         template = max(templates, key=lambda candidate: _count_shared_words(candidate, signature))
+        if "decltype" in words(template.trailing_result) and "auto" not in words(signature.head):
+            cause = "the template works its result out, and may come to another type"
+            raise Left(cause, "Instantiate it by hand.")
         varying = self._parameters_that_may_take_old_type(template, signature, scope)
         for written, generic in zip(types, _result_and_parameters(template), strict=False):
             places += self._standing_for_parameters(written, generic, varying, scope)
@@ -192,7 +199,7 @@ class TypeSwap:
         # A class such as `half` is rarely fixed beside a `T`, so it changes at any depth.
         changing = [s for s in spellings if s.depth in depths or (depths and not self._is_built_in)]
         is_unexplained = self._is_built_in and spellings and not self._old_spellings(generic, scope)
-        if not changing and (is_unexplained or _is_result_of_trait(written, generic, parameters)):
+        if (is_unexplained and not changing) or _is_result_of_trait(written, generic, parameters):
             cause = (
                 f"the template works `{spell(words(written))}` out, and may come to another type"
             )
@@ -319,12 +326,12 @@ def _result_and_parameters(signature: Signature) -> list[Tokens]:
 def _is_result_of_trait(written: Tokens, generic: Tokens, parameters: Collection[str]) -> bool:
     """Whether an instantiation spells out what a template computes from one of its `parameters`.
 
-    So it is with `unsigned` for `make_unsigned_t<T>`. What `enable_if` gives does not vary.
+    So it is with `unsigned` for `make_unsigned_t<T>`.
     """
     formula = words(generic)
     if not written or set(parameters).isdisjoint(formula) or "auto" in words(written):
         return False
-    if any(word.startswith("enable_if") for word in formula):
+    if not _NOT_VARYING.isdisjoint(formula):
         return False
     operators = (
         word for word, following in pairwise(formula) if following == "<" or word == "decltype"

@@ -154,7 +154,7 @@ class MacroWriter:
 
         One is needed if its kernel is among the `called`, if the project already calls it, or if
         its file has such macros for other kernels. It follows those, or else gets an `#if` of its
-        own.
+        own: in a header at the end of its namespace, and in a source after its kernel.
         """
         awaited = {
             use.name
