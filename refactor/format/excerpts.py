@@ -3,8 +3,10 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
+from refactor.plan import OffsetMap
+from refactor.syntax.preprocessor.conditions import nested
 from refactor.syntax.preprocessor.directives import Directive, scan
 from refactor.syntax.regions import Regions
 
@@ -22,33 +24,22 @@ class Excerpt:
 
     def __init__(self, file: bytes, edges: Sequence[int]) -> None:
         """Join some ranges of a file. `edges` are their offsets: start, end, start, end, ..."""
-        chunks = [file[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        starts, ends = edges[::2], edges[1::2]
         self.file = file
-        self.text = b"".join(chunks)
-        self._chunk_starts_in_file = edges[::2]  # where each chunk starts in the file
-        self._chunk_starts_in_excerpt = [
-            0,
-            *accumulate(map(len, chunks[:-1])),
-        ]  # and in the excerpt
-
-    def from_file(self, offset: int) -> int:
-        """Turn an offset in the whole file into the same place in this excerpt."""
-        chunk = bisect_right(self._chunk_starts_in_file, offset) - 1
-        return offset - self._chunk_starts_in_file[chunk] + self._chunk_starts_in_excerpt[chunk]
+        self.text = b"".join(file[start:end] for start, end in zip(starts, ends, strict=True))
+        # The start of each range, with how many bytes were left out just before it.
+        gaps = [(start, start - end) for start, end in zip(starts, [0, *ends], strict=False)]
+        self.from_file = OffsetMap((start, -length) for start, length in gaps)
+        self._to_file = OffsetMap((self.from_file(start), length) for start, length in gaps)
+        self._seams = list(map(self.from_file, starts[1:]))  # where two ranges meet here
 
     def to_file(self, start: int, end: int) -> tuple[int, int] | None:
         """Turn a range of this excerpt into the same range of the whole file.
 
         Give None if it touches a place where something was left out.
         """
-        # Take the chunk that holds `end`. Text was left out before each chunk but the first.
-        chunk = bisect_right(self._chunk_starts_in_excerpt, end) - 1
-        shift = self._chunk_starts_in_file[chunk] - self._chunk_starts_in_excerpt[chunk]
-        return (
-            None
-            if chunk and start <= self._chunk_starts_in_excerpt[chunk]
-            else (start + shift, end + shift)
-        )
+        touches_seam = bisect_left(self._seams, start) < bisect_right(self._seams, end)
+        return None if touches_seam else (self._to_file(start), self._to_file(end))
 
 
 class StatementMap:
@@ -181,16 +172,9 @@ def _with_branches_merged(code: bytearray, directives: list[Directive]) -> bytea
     If both branches of an `#if` open a function's body, the `{` then counts only once. `x` is a
     dummy word, and blanks keep the offsets.
     """
-    opened: list[list[Directive]] = []
-    for directive in directives:
-        # "if", "el" or "en", for the `#if`, `#else` and `#endif` kinds of directive.
-        kind = directive.keyword[:2]
-        if kind == "if":
-            opened.append([])
-        if opened and kind in _CONDITIONALS:
-            opened[-1].append(directive)
-        group = opened.pop() if opened and kind == "en" else None
-        if group and len(opened) < _DEEPEST_MERGE:
+    for directive, branches, depth in nested(directives):
+        if directive.keyword == "endif" and 0 < depth <= _DEEPEST_MERGE:
+            group = [*branches, directive]
             unmatched = {unmatched_brackets(code[a.end : b.start]) for a, b in pairwise(group)}
             if len(unmatched) == 1 and (brackets := unmatched.pop()):
                 start, end = group[0].start, directive.end

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -32,6 +32,27 @@ class Branch(NamedTuple):
 Condition = tuple[Branch, ...]  # all of them hold
 
 
+class Nested(NamedTuple):
+    """A directive, with the conditional that it belongs to or stands in."""
+
+    directive: Directive
+    branches: Sequence[Directive]  # that conditional's so far; none for a stray `#else` or `#endif`
+    depth: int  # how many conditionals are open, with that one
+
+
+def nested(directives: Iterable[Directive]) -> Iterator[Nested]:
+    """Walk through some directives, and keep track of the conditionals that are open."""
+    unclosed: list[list[Directive]] = []
+    for directive in directives:
+        if directive.keyword in OPENING:
+            unclosed.append([directive])
+        elif directive.keyword in CONTINUING and unclosed:
+            unclosed[-1].append(directive)
+        yield Nested(directive, unclosed[-1] if unclosed else (), len(unclosed))
+        if directive.keyword == "endif" and unclosed:
+            unclosed.pop()
+
+
 class Conditions:
     """The condition at each place of a file. An include guard does not count as one."""
 
@@ -51,26 +72,18 @@ class Conditions:
         self._conditions: list[Condition] = [()]
         # For each open conditional: its earlier branches, as failed, and then the current one.
         levels: list[Condition] = []
-        for index, directive in enumerate(directives):
+        for index, (directive, _, depth) in enumerate(nested(directives)):
             if directive.keyword in OPENING:
-                is_guard = (
-                    sees_guards
-                    and not levels
-                    and (
-                        not _may_be_switch(data, directives, index)
-                        if is_include_guard(data, directives, index)
-                        else _is_guard_with_late_define(data, directives, index)
-                    )
-                )
+                is_guard = sees_guards and depth == 1 and _opens_guard(data, directives, index)
                 levels.append(() if is_guard else read(directive))
-            elif directive.keyword in CONTINUING and levels:
+            elif directive.keyword in CONTINUING and depth:
                 failed = (Branch(test, not holds) for test, holds in levels[-1][-1:])
                 levels[-1] = (*levels[-1][:-1], *failed)
                 # The test of an `#elif` is read only where the branches before it are not taken.
                 self._set_from(directive.rest, levels)
                 # Of a very long chain of `#elif`s only the last tests are kept, to bound the cost.
                 levels[-1] = (*levels[-1], *read(directive))[-MAX_NESTING:]
-            elif directive.keyword == "endif" and levels:
+            elif directive.keyword == "endif" and depth:
                 levels.pop()
             else:
                 continue
@@ -114,16 +127,21 @@ def is_include_guard(data: bytes, directives: Sequence[Directive], index: int) -
     return test == expected
 
 
+def _opens_guard(data: bytes, directives: Sequence[Directive], index: int) -> bool:
+    """Whether the outermost conditional that opens at an index is the file's include guard."""
+    if is_include_guard(data, directives, index):
+        return not _may_be_switch(data, directives, index)
+    return _is_guard_with_late_define(data, directives, index)
+
+
 def _at_own_level(directives: Sequence[Directive], opening: int) -> Iterator[int]:
     """Yield the indexes of a conditional's directives up to its `#endif`, but for nested ones."""
-    depth = 0  # of the conditionals inside it
-    for index in range(opening + 1, len(directives)):
-        keyword = directives[index].keyword
-        if not depth and keyword not in OPENING:
+    walk = enumerate(nested(islice(directives, opening, None)), start=opening)
+    for index, (directive, _, depth) in islice(walk, 1, None):
+        if depth == 1:
             yield index
-        depth += (keyword in OPENING) - (keyword == "endif")
-        if depth < 0:
-            return
+            if directive.keyword == "endif":
+                return
 
 
 def _may_be_switch(data: bytes, directives: Sequence[Directive], index: int) -> bool:
@@ -187,24 +205,23 @@ def conditionals(directives: Sequence[Directive], deepest: int | None = None) ->
     Raise Unbalanced if the directives do not pair up, or nest deeper than `deepest`.
     """
     found: list[Conditional] = []
-    unclosed: list[list[Directive]] = []
-    for directive in directives:
+    openings: dict[Directive, None] = {}  # of the conditionals that have not ended
+    for directive, branches, depth in nested(directives):
         if directive.keyword in OPENING:
-            if len(unclosed) == deepest:
+            if deepest is not None and depth > deepest:
                 raise Unbalanced(directive, f"nests more than {deepest} deep")
-            unclosed.append([directive])
+            openings[directive] = None
         elif directive.keyword not in (*CONTINUING, "endif"):
             continue
-        elif not unclosed:
+        elif not branches:
             raise Unbalanced(directive, "has no #if")
         elif directive.keyword == "endif":
-            found.append(Conditional(unclosed.pop(), directive))
-        elif unclosed[-1][-1].keyword == "else":
+            found.append(Conditional(list(branches), directive))
+            del openings[branches[0]]
+        elif branches[-2].keyword == "else":
             raise Unbalanced(directive, "follows an #else")
-        else:
-            unclosed[-1].append(directive)
-    if unclosed:
-        raise Unbalanced(unclosed[-1][0], "has no #endif")
+    if openings:
+        raise Unbalanced(max(openings), "has no #endif")
     return sorted(found)
 
 

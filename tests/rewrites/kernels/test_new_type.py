@@ -458,6 +458,10 @@ ACC = "template <class T> struct Acc { using type = long double; };"
             "template <class T> void K(T, wider_t<T>) {} / template void K<float>(float, long);",
             "works `long` out",
         ),
+        deduced_outside_alias=(
+            "template <class T> void G(T) {} / template void G(float); / template void G(real);",
+            "real may be an alias",
+        ),
         outside_alias=(
             f"{F} / template void F<float>(float*, float); / template void F<real>(real*, float);",
             "real may be an alias",

@@ -57,6 +57,8 @@ class Marks:
         if self._project.bindings.is_macro(call[0].text):
             expansions = expansions_of(self._project, source, call[0].start, " ".join(words(call)))
             is_separate = any(_must_precede_a_mark(words_of(text)) for text in expansions)
+        elif outside := self._project.outside_definitions(call[0].text):  # from `-I`
+            is_separate = any(_must_precede_a_mark(found.value or ()) for found in outside)
         else:
             # An outside word on a line of its own may be the result type, unless that follows.
             is_constructor = len(rest) == 1 and rest[0].text in words(class_head)

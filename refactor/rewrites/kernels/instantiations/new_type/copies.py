@@ -11,6 +11,7 @@ from refactor.model.system_macros import is_reserved
 from refactor.model.system_types import is_platform_type
 from refactor.model.templates.census import Census, instantiates_or_specializes
 from refactor.model.templates.entries import Entries, Entry
+from refactor.model.templates.meanings import without_name
 from refactor.plan import Attention, Claims, Edit, Finding, Mend, Place, Severity
 from refactor.rewrites.kernels.instantiations.additions import BY_HAND, Additions
 from refactor.rewrites.kernels.instantiations.new_type.guards import habitual_condition, outside_of
@@ -124,9 +125,9 @@ class Copies:
         """
         if not entry.defines or not set(self.types.new) <= set(BUILT_IN_TYPES):
             return
-        wanted = list(map(words, entry.signature.path[-1].arguments or ()))
+        wanted = _arguments_or_parameters(entry)
         for other in self.additions.neighbours(site, entry.signature.names[-1:]):
-            given = list(map(words, other.signature.path[-1].arguments or ()))
+            given = _arguments_or_parameters(other)
             if other.signature.names != entry.signature.names or len(given) != len(wanted):
                 continue
             unlike = [
@@ -266,3 +267,11 @@ class Copies:
                 tuple(others),
                 code=FindingCode.NOT_INSTANTIATED,
             )
+
+
+def _arguments_or_parameters(entry: Entry) -> list[Words]:
+    """List an entry's template arguments, or the parameters' types from which they are deduced."""
+    signature = entry.signature
+    if arguments := signature.path[-1].arguments:
+        return list(map(words, arguments))
+    return [without_name(words(parameter)) for parameter in signature.parameters or ()]
