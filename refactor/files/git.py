@@ -54,6 +54,9 @@ def git_top_level(folder: Path) -> Path | None:
 
 
 def git_folder(folder: Path) -> Path:
+    """Find the repository's own folder. git is asked only if `.git` is a file that leads to it."""
+    if (top := git_top_level(folder)) and (top / ".git").is_dir():
+        return (top / ".git").resolve()
     return Path(os.fsdecode(git(folder, "rev-parse", "--absolute-git-dir").removesuffix(b"\n")))
 
 

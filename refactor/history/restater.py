@@ -84,6 +84,7 @@ class Restater:
                 list(dict.fromkeys(commits)), {prefix + p for p in self.paths}
             ).items()
         }
+        # The file versions that a shared plan reads and may rewrite, as it never does changelogs.
         versions = {
             (path, blob.name)
             for by_path in blobs.values()

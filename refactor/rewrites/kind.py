@@ -15,7 +15,6 @@ class RuleKind(NamedTuple):
     The functions pass the kind's own options among them, and do no I/O.
     """
 
-    name: str
     read_options: Callable[[Table], Any]
     # This should import its code only once a selected file concerns it: the hook runs every rule.
     find: Callable[[Project, Any, Origin], Iterable[Finding]]

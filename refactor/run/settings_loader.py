@@ -157,6 +157,8 @@ def _check_active_rules(rules: Sequence[Rule], flags: Flags) -> None:
     ids = [rule.id for rule in rules]
     if repeated := [name for name in ids if ids.count(name) > 1]:
         raise UserError(f"two rules have the id '{repeated[0]}'", "Rename one of them.")
+    if flags.are_plain:
+        return
     for name, kind in KINDS.items():
         given = [flag for flag in kind.needed_by if getattr(flags, flag) is not None]
         if given and not any(rule.kind == name for rule in rules):
@@ -241,6 +243,8 @@ def _checked_header_names(names: Sequence[str], named_by: str) -> tuple[str, ...
 
 def _command_line_rules(flags: Flags) -> list[Rule]:
     """Make one rule for each kind that the command line's options ask for."""
+    if flags.are_plain:  # as in the hook, which is so spared importing every kind
+        return []
     return [
         Rule(name, name, options, Origin.COMMAND_LINE, f"The command line's {name} options.")
         for name, kind in KINDS.items()

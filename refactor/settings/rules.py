@@ -37,6 +37,11 @@ class Flags(NamedTuple):
     guards: str | None = None
     instantiate: Sequence[str] = ()
 
+    @property
+    def are_plain(self) -> bool:
+        """Whether no option is given, apart from `--no-format`."""
+        return self._replace(no_format=False) == Flags()
+
 
 class Origin(Enum):
     """Where a rule was written."""

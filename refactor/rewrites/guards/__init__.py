@@ -23,7 +23,6 @@ def _find(project: Project, rule: Guards, _: Origin) -> Iterable[Finding]:
 
 
 KIND = RuleKind(
-    "guards",
     read_options,
     _find,
     from_flags,

@@ -35,7 +35,6 @@ def _one_rule_per_pattern(_: Project, rule: Patterns) -> list[Patterns]:
 
 
 KIND = RuleKind(
-    "pattern",
     read_options,
     _find,
     from_flags,

@@ -43,7 +43,6 @@ def _changed_by_second_run(rule: Rename) -> Iterable[str]:
 
 
 KIND = RuleKind(
-    name="rename",
     read_options=read_options,
     find=_find,
     from_flags=from_flags,

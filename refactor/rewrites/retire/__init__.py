@@ -48,7 +48,6 @@ def _split_into_stages(project: Project, rule: Retire) -> Iterator[Retire]:
 
 
 KIND = RuleKind(
-    name="retire",
     read_options=read_options,
     find=_find,
     from_flags=from_flags,

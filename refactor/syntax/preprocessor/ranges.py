@@ -85,7 +85,7 @@ def _undecided_tests(tests: Sequence[_Test], ranges: Mapping[str, _Range]) -> li
 
 
 def _key_of_leaf(leaf: Expression) -> str:
-    """Give the key under which the range of a name, a call or a `defined X` is kept."""
+    """Give the key under which a leaf's range is kept: `X`, `f( a , b )` or `defined X`."""
     return f"defined {leaf.text}" if leaf.operator == "defined" else leaf.text + leaf.arguments
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
+from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ class Token(NamedTuple):
 
 
 # `>>` is two tokens here, so that template argument lists close one by one.
-_TOKEN = re.compile(
+_TOKEN = (
     rb"(?:\A%s)?+[ \t\f\v]*+(?:%s[ \t\f\v]*+)*+" % (BOM, SPLICE)
     + rb"(?:(?P<newline>\r\n?|\n)"
     + rb"|(?P<comment>%s)" % COMMENT
@@ -49,6 +50,12 @@ _TOKEN = re.compile(
     + rb"|(?P<punctuation>\.\.\.|::|##|->|\+\+|--|&&|\|\||<<|[-+*/%&|^<>=!]=|(?s:.))|\Z)"
 )
 _KINDS = {kind.value: kind for kind in Kind}
+
+
+@cache
+def _token_pattern() -> re.Pattern[bytes]:
+    """Compile the pattern when it is first needed, since the hook often reads no token."""
+    return re.compile(_TOKEN)
 
 
 def decode(data: bytes) -> str:
@@ -61,7 +68,7 @@ def encode(text: str) -> bytes:
 
 def tokenize(data: bytes, start: int = 0, end: int | None = None) -> Iterator[Token]:
     """Yield tokens, comments and line ends. Any bytes are accepted."""
-    for match in _TOKEN.finditer(data, start, len(data) if end is None else end):
+    for match in _token_pattern().finditer(data, start, len(data) if end is None else end):
         if group := match.lastgroup:
             text = match[group]
             # A backslash may continue a word on the next line.

@@ -31,7 +31,6 @@ def _rule_for_next_try(rule: BuildLog, verdicts: Verdicts) -> BuildLog:
 
 
 KIND = RuleKind(
-    "build-log",
     read_options,
     _find,
     from_flags,

@@ -27,7 +27,6 @@ def _has_errors(log: str) -> bool:
 
 
 KIND = RuleKind(
-    "cast-functor",
     read_options,
     _find,
     mends_log=_has_errors,

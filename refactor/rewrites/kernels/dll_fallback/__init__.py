@@ -18,4 +18,4 @@ def _find(project: Project, rule: DllFallback, _: Origin) -> Iterable[Finding]:
     return find(project, rule)
 
 
-KIND = RuleKind("dll-fallback", read_options, _find)
+KIND = RuleKind(read_options, _find)

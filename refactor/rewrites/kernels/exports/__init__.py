@@ -28,7 +28,6 @@ def _find(project: Project, rule: Export, origin: Origin) -> Iterable[Finding]:
 
 
 KIND = RuleKind(
-    "export",
     read_options,
     _find,
     with_flags=with_flags,

@@ -3,4 +3,4 @@
 from refactor.rewrites.kernels.casts.conversions.options import describe, read_options
 from refactor.rewrites.kind import RuleKind
 
-KIND = RuleKind("conversions", read_options, lambda *_: (), describe=describe)
+KIND = RuleKind(read_options, lambda *_: (), describe=describe)

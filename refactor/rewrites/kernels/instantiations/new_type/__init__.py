@@ -44,7 +44,6 @@ def _rule_for_next_try(rule: NewTypes, verdicts: Verdicts) -> NewTypes:
 
 
 KIND = RuleKind(
-    "new-type",
     read_options,
     _find,
     from_flags,

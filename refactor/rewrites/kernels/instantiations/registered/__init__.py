@@ -23,4 +23,4 @@ def _find(project: Project, rule: Instantiate, origin: Origin) -> Iterable[Findi
     return find(project, rule)
 
 
-KIND = RuleKind("instantiate", read_options, _find, mends_log=lambda _: True)
+KIND = RuleKind(read_options, _find, mends_log=lambda _: True)

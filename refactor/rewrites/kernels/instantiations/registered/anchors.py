@@ -40,12 +40,13 @@ class Anchors:
         self._guard_is_defined = (Branch(f"defined({guard})"),)
 
     def place(self, missing: MissingInstantiation, new_macro: NewMacro | None) -> PlacedCall | None:
-        """Spell an instantiation at the first site where that is possible, the file's end last.
+        """Spell an instantiation at the first site where that is possible.
 
-        The line stands under an `#ifdef` of the rule's guard macro, such as `_WIN32`, so it only
-        needs the rest of its own condition.
+        Try after the kernel's last instantiation and the file's last, if they are under the rule's
+        guard macro, such as `_WIN32`. Then try the file's end, in a new `#ifdef` of that macro. So
+        the line only needs the rest of its own condition.
         """
-        for anchor in [*self._last_instantiations(missing), None]:
+        for anchor in [*self._last_guarded_instantiations(missing), None]:
             offset = anchor.end if anchor else self._end_of_contents
             speller = InstantiationSpeller(self._file, offset, self._guard_is_true)
             call = speller.spell(missing, new_macro)
@@ -71,7 +72,7 @@ class Anchors:
             has_blank_line_before=not has_empty_line,
         )
 
-    def _last_instantiations(self, missing: MissingInstantiation) -> Iterator[Item]:
+    def _last_guarded_instantiations(self, missing: MissingInstantiation) -> Iterator[Item]:
         """Yield the kernel's last instantiation, then the file's, where a new one can follow."""
         usable = [
             (statement, entry.origin)
