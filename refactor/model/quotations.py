@@ -129,7 +129,11 @@ def _quotation_of_a_use(project: Project, macro: str) -> Quotation | None:
 
 @per_project
 def _uses_of(project: Project, macro: str) -> list[Occurrence]:
-    found = project.macros.occurrences([macro], project.code_paths)
+    homes = {definition.path for definition in project.bindings.definitions(macro)}
+    # A macro that only source files define is not sought in the whole project.
+    is_private = all(map(project.includes.is_unit, homes))
+    paths = sorted(project.includes.all_included_by(homes)) if is_private else project.code_paths
+    found = project.macros.occurrences([macro], paths)
     return [use for use in found if use.role is Role.EXPANDED]
 
 

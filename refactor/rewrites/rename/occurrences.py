@@ -95,6 +95,7 @@ class Occurrences:
         In a swap or a chain there are none, since the new name still means another macro.
         """
         renaming = self.renaming(old)
+        # `LIB_*=*` turns LIB_2D into `2D`, which is no name. `find_collisions` reports that.
         if self.renamer.match(renaming.new) or not renaming.new.isidentifier():
             return None
         # Without the new name, only a `#define` can be a bridge, as `#define OLD OLD_is_now_NEW`

@@ -29,6 +29,9 @@ from refactor.syntax.preprocessor.tokens import count_outer_commas, decode
 
 # Any operator may stand beside a use of a macro, so the ends of its body get the tightest.
 _ANY_BEFORE, _ANY_AFTER = ["!"], [".", "a"]
+
+# No declared name follows one of these, which spares parsing the statement.
+_BEFORE_A_CALL = ("=", ".", "->", "return", "<<", "+", "-", "/")
 _BEFORE_CONDITIONS = ("if", "while", "switch", "constexpr")
 
 
@@ -260,8 +263,9 @@ def may_declare_here(site: Site) -> bool:
         # In `S s(T(a))` the name before the parentheses is being declared, so they may hold
         # parameters.
         callee = next((callee for callee, _ in callees_around(source, site.start)), None)
-        statement = callee and Statement.around(source, callee.start, callee.end)
-        return bool(statement and statement.position is Position.DECLARED)
+        if not callee or text_before(source, callee.start) in _BEFORE_A_CALL:
+            return False
+        return Statement.around(source, callee.start, callee.end).position is Position.DECLARED
     if (previous, following) == ("(", ";"):
         return True  # the first statement in the head of a `for` or an `if`
     starts_statement = previous in ("", ";", "{", "}", ")", ":", "else", "do")
