@@ -88,7 +88,7 @@ class Project(Snapshot):
         from refactor.model.includes import is_system_header
 
         if is_system_header(name) or any(
-            p.includes.files_named(name) for p in (self, *self._outside_projects)
+            p.includes.files_named(name) for p in (self, *self.outside_projects)
         ):
             return True
         return any(self.search([f'"{name}"', f"<{name}>"], self.code_paths))
@@ -100,24 +100,22 @@ class Project(Snapshot):
         return is_read_as_c(self.includes, source, offset)
 
     @cached_property
-    def _outside_projects(self) -> list["Project"]:
+    def outside_projects(self) -> list["Project"]:
         """The headers that are named with -I, as projects of their own."""
         return list(map(Project, self.texts.outside))
 
     def defined_outside(self, names: Collection[str]) -> set[str]:
         """Pick the names that the headers named with -I define."""
-        return {
-            name for other in self._outside_projects for name in other.macros.definitions(names)
-        }
+        return {name for other in self.outside_projects for name in other.macros.definitions(names)}
 
     def outside_headers_include(self, header: str) -> bool:
         """Whether one of the headers that -I names has an include of `<header>`."""
-        return any(any(other.search([f"<{header}>"])) for other in self._outside_projects)
+        return any(any(other.search([f"<{header}>"])) for other in self.outside_projects)
 
     def outside_definitions(self, name: str) -> list["Definition"]:
         """List a macro's definitions in the headers outside the project that -I names."""
         return [
-            found for other in self._outside_projects for found in other.bindings.definitions(name)
+            found for other in self.outside_projects for found in other.bindings.definitions(name)
         ]
 
     def warning(

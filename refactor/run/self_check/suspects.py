@@ -2,16 +2,22 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from refactor.codes import FindingCode
 from refactor.model.expansions import Stretch, Variant, distinct_forms, outermost_call, variants
 from refactor.model.occurrences import Occurrence, Role
-from refactor.model.pastes import joined_arguments, stems_of_pastes, uses_pasted_into_other_names
+from refactor.model.pastes import (
+    joined_arguments,
+    pastes_that_fit,
+    stems_of_pastes,
+    uses_pasted_into_other_names,
+)
 from refactor.model.project import Project
 from refactor.model.system_macros import is_reserved
 from refactor.plan import Finding, Proof, Severity
 from refactor.run.self_check.revision import Revision
-from refactor.syntax.cpp.neighbours import body_start, code_between
+from refactor.syntax.cpp.neighbours import body_start, code_between, tokens_after
 from refactor.syntax.preprocessor.expansion import Expander
 from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes_of
 from refactor.syntax.preprocessor.logic import is_impossible
@@ -122,7 +128,7 @@ def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[
     That is an error if `-I` leads to a definition which does so, and no alias keeps the name.
     """
     project = revision.project
-    for piece in pieces:
+    for piece in dict.fromkeys([*pieces, *_arguments_of_outside_pastes(revision)]):
         if not (joined := joined_arguments(piece)):
             continue
         callee, all_joined, end = joined  # for `CAT(A, B)`: `CAT`, `AB` and the offset of the `)`
@@ -144,6 +150,28 @@ def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[
                 "Change them by hand, or exempt them.",
                 code=FindingCode.MAY_BE_BUILT,
             )
+
+
+def _arguments_of_outside_pastes(revision: Revision) -> Iterator[Occurrence]:
+    """Yield the first argument of each call of a macro from `-I` that may build a name which goes.
+
+    That macro has a part of the name itself, as in `LIB_##x`, so the project spells no stem.
+    """
+    project = revision.project
+    pastes = (
+        p
+        for other in project.outside_projects
+        for p, _ in pastes_that_fit(other, revision.vanishing)
+    )
+    for call in project.macros.occurrences(
+        {paste.macro.name.text for paste in pastes}, project.code_paths
+    ):
+        following = list(islice(tokens_after(call.source, call.end), 2))
+        if call.is_code and len(following) == 2 and following[0].text == "(":
+            _, first = following
+            argument = Occurrence(call.source, first.start, first.end, first.text)
+            if _stays_and_is_editable(revision, argument):
+                yield argument
 
 
 def _pasted_by_outside_macros(project: Project, call: str) -> Iterator[str]:

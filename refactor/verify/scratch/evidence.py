@@ -26,11 +26,14 @@ class Evidence:
 
     @cached_property
     def _renames_in_build_files(self) -> list[tuple[str, str, Definer | None]]:
-        """Each old name that is renamed in a build file or template, its file and its definer."""
+        """Each renamed place in a build file or a file template, as its old name and its file.
+
+        The third field is the kind of definition made there, or None if it only mentions the name.
+        """
         return [found for path in self._state.drafts for found in self._edited_in(path)]
 
     def _edited_in(self, path: str) -> Iterator[tuple[str, str, Definer | None]]:
-        """Yield each name that is renamed in a build file or template, and what defines it."""
+        """Yield each renamed place of a build file or template, with any definition made there."""
         source, draft = self._project.source(path), self._state.drafts[path]
         if source.language is Language.PROSE or (is_cpp_file(path) and not is_file_template(path)):
             return

@@ -232,3 +232,11 @@ def test_a_source_out_of_reach_that_has_its_own_macro_is_no_obstacle(project, tm
     (project / "ext").symlink_to(outside)
     assert project.run("apply", "--rename", "PT_A=PD_A").status == 0
     assert project.read("a.h") == "#define PD_A 1\n"
+
+
+def test_a_name_whose_stem_an_outside_macro_has_is_refused(project, tmp_path):
+    (sdk := tmp_path / "sdk").mkdir()
+    (sdk / "sdk.h").write_text("#define SDK_GET(x) LIB_##x\n")
+    source = "#include <sdk.h>\n#define LIB_A 1\n#define LIB_B 1\nint a = SDK_GET(A);\n"
+    project.write({"a.cc": source}).apply("--rename", "LIB_B=NEW_B", "-I", str(sdk))
+    assert "pasted into LIB_A" in project.refuses("--rename", "LIB_A=NEW_A", "-I", str(sdk)).err
