@@ -186,7 +186,7 @@ class Decider(Simplifier):
         return encode(definedness) if is_same else None
 
     def _asks_only_what_is_not_assumed(self, node: Expression) -> bool:
-        """Whether a test only asks if assumed names are defined, which no assumption states."""
+        """Whether a test only asks if assumed names are defined, and no assumption does."""
         terms = (term for term in node.terms() if self._assumptions.bear_on_any(term.names))
         reads_value = any(term.operator != "defined" for term in terms)
         return not reads_value and not any(map(asked_if_defined, self._assumptions.tests))

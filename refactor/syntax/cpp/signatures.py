@@ -218,7 +218,7 @@ def _template_parameter(tokens: Tokens) -> TemplateParameter:
     # The default starts past the last word and the `=`.
     name, default = last if is_named else "", words(tokens[len(before) + 2 :])
     value_type = None if is_type else kind
-    return TemplateParameter(name, type=value_type, is_pack="..." in before, default=default)
+    return TemplateParameter(name, type=value_type, is_pack="..." in without_name, default=default)
 
 
 def _declared_name(tokens: Sequence[Token], index: int) -> tuple[int, list[NamePart], int]:

@@ -326,7 +326,10 @@ class CastMender:
         )
 
     def _type_to_convert_through(self, pair: TypePair, functor: Functor) -> str:
-        """Pick the type to convert through. May raise Left."""
+        """Pick the type to convert through, or `BY_THE_TABLE` if the table has a way.
+
+        Raise Left if none will do. If several do, or the value may narrow, a person must choose.
+        """
         try:
             return self._routes.intermediate_type(*pair)
         except OpenChoice as choice:
