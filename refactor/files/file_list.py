@@ -29,7 +29,7 @@ def list_files(root: Path, uneditables: list[UneditablePath]) -> list[str]:
     A submodule or a link is listed as one path. What cannot be looked into joins `uneditables`.
     """
     if not (top := git_top_level(root)):
-        return list(walk_source_folder(root, "", uneditables))
+        return list(walk_source_folder(root, folder="", uneditables=uneditables))
     run = run_git(root, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
     entries = os.fsdecode(run.stdout).split("\0")[:-1]
     for folder, cause in re.findall(_CLOSED_FOLDER, run.stderr.decode(errors="surrogateescape")):

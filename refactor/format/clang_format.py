@@ -76,7 +76,9 @@ class ClangFormat:
         self._style = "file" if binary else f"{{{_LAYOUT_ONLY}}}"
         try:
             # Any name of a C++ file beside the style file makes clang-format read that style.
-            options = self._run_on_text(style.with_name("a.cc"), self._style, ["-dump-config"], b"")
+            options = self._run_on_text(
+                style.with_name("a.cc"), self._style, ["-dump-config"], text=b""
+            )
         except FormatterFailed:
             self.needs_whole_file, self.takes_batches = True, False
         else:

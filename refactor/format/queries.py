@@ -57,7 +57,7 @@ class LayoutQuery:
         text = self.excerpt.text
         if len(self.lines) > _MOST_RANGES:
             outline = StatementMap(text, is_whole=self.program.needs_whole_file)
-            is_cut_into_statements = outline.piece_at(0) is not None
+            is_cut_into_statements = outline.piece_at(offset=0) is not None
             if is_cut_into_statements:
                 return self._in_portions(outline)
         shown = SeparateBranches(text)

@@ -76,7 +76,7 @@ def learn(revision: str, folder: Path) -> Learned:
             settings = read_settings(scratch, flags)
             return text, plan_migration(settings, files=comparison.files_before)
 
-        text, migration = tried(())
+        text, migration = tried(merges=())
         merges = {
             found.subject for found in migration.findings if found.code is FindingCode.COLLISION
         }

@@ -37,7 +37,7 @@ def _substitutions_in_hunk(
     """Yield each word of a diff hunk that another replaced. A large hunk is halved first."""
     old, new = ([token for line in lines for token in line] for lines in (old_lines, new_lines))
     if _differ_only_in_words(old, new):  # aligning would take a swap for a move
-        yield from _differing_name_pairs(old, new, 0, 0, len(old))
+        yield from _differing_name_pairs(old, new, old_start=0, new_start=0, length=len(old))
     elif len(old) * len(new) <= _MOST_COMPARISONS:
         matcher = SequenceMatcher(None, old, new, autojunk=False)
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
@@ -49,7 +49,7 @@ def _substitutions_in_hunk(
                 )
             elif old[old_end : old_end + 1] == new[new_end : new_end + 1] == ["("]:
                 # More than names changed, but both runs end before a `(`, so compare the callees.
-                yield from _differing_name_pairs(old, new, old_end - 1, new_end - 1, 1)
+                yield from _differing_name_pairs(old, new, old_end - 1, new_end - 1, length=1)
     elif len(old_lines) > 1 and len(new_lines) > 1:
         old_middle, new_middle = len(old_lines) // 2, len(new_lines) // 2
         yield from _substitutions_in_hunk(old_lines[:old_middle], new_lines[:new_middle])

@@ -122,7 +122,7 @@ def _without_qualifiers(spelled: Words) -> list[str]:
 @per_source
 def _constants_by_name(source: Source) -> dict[str, list[Constant]]:
     """Map the names of constants, and those of their enums, to the constants."""
-    tokens = list(code_between(source, 0, len(source.data)))
+    tokens = list(code_between(source, start=0, end=len(source.data)))
     code, index = words(tokens), defaultdict(list)
     for start, word in enumerate(code):
         if word == "enum":

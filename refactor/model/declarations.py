@@ -78,7 +78,7 @@ class Declarations:
         """
         visible = self.visible(name, source, offset)
         found = [visible] if visible else [d for d in self.of(name) if d.scope is Scope.CLASS]
-        return any(self._is_class(type_words(declaration), set()) for declaration in found)
+        return any(self._is_class(type_words(declaration), passed=set()) for declaration in found)
 
     def visible(self, name: str, source: Source, offset: int) -> Declaration | None:
         """Find what a name means at a place: a local, else a member, else a namespace's."""

@@ -31,14 +31,20 @@ def guard_of(source: Source) -> Guard | None:
         return None
     opening, end = conditional.branches[0], conditional.end
     name = _name_required_undefined(source, opening)
-    if not name or _has_code(source, 0, opening.start) or _has_code(source, end.end, None):
+    if (
+        not name
+        or _has_code(source, start=0, end=opening.start)
+        or _has_code(source, end.end, end=None)
+    ):
         return None
     definition = _definition_in(source, conditional, name.text)
     if not definition:
         return None
     # Other definitions above it, or a switch with nothing to guard, make it a default.
     above = (d for d in directives if d.start < opening.start)
-    is_empty = directives[-3:] == [opening, definition, end] and not _has_code(source, 0, None)
+    is_empty = directives[-3:] == [opening, definition, end] and not _has_code(
+        source, start=0, end=None
+    )
     if any(d.keyword == "define" for d in above) or (is_empty and _is_switch(source, definition)):
         return None
     return Guard(name.text, opening, definition, end)

@@ -83,7 +83,7 @@ class Types:
 
     def canonical(self, words: Sequence[str], namespace: Namespace, offset: int) -> CanonicalType:
         """Give a type's one spelling: aliases resolved, and each built-in type as one word."""
-        plain = self._with_names_resolved(words, namespace, offset, ())
+        plain = self._with_names_resolved(words, namespace, offset, through=())
         while ("long", "double") in (pairs := list(pairwise(plain))):
             at = pairs.index(("long", "double"))
             plain[at : at + 2] = ["long double"]
@@ -126,7 +126,9 @@ class Types:
         # `std::chrono::seconds` and its like are aliases in a header that is not read.
         if "chrono" in name and last in DURATIONS:
             duration = f"std::duration<int64_t, std::ratio<{DURATIONS[last]}>>"
-            return self._with_names_resolved(words_of(duration), (), offset, through)
+            return self._with_names_resolved(
+                words_of(duration), namespace=(), offset=offset, through=through
+            )
         may_be_macro = name == [last] and last not in through
         if may_be_macro and (body := self._body_of_type_macro(last, offset)) is not None:
             return self._with_names_resolved(body, namespace, offset, (*through, last))
@@ -143,7 +145,9 @@ class Types:
         for key in ("".join(name).removeprefix("::"), last):
             if key in self._aliases and key not in through:
                 target = words_of(self._aliases[key])
-                return self._with_names_resolved(target, (), offset, (*through, key))
+                return self._with_names_resolved(
+                    target, namespace=(), offset=offset, through=(*through, key)
+                )
         # Its qualifiers go, so that two spellings of an unknown name are taken to be one type.
         return [CUDA_ALIASES.get(last, last)]
 

@@ -21,7 +21,10 @@ def shortfall_warnings(result: Verification, root: Path) -> Iterator[Finding]:
     for warning in dict.fromkeys(w for unit in result.units for w in unit.new_warnings):
         message = f"the compiler has a new {warning.message}"
         yield _warning(
-            FindingCode.NEW_WARNING, message, "", [place(warning.file or root, warning.line)]
+            FindingCode.NEW_WARNING,
+            message,
+            advice="",
+            places=[place(warning.file or root, warning.line)],
         )
     if unrun := result.unrun_kernels:
         more = f", and {len(unrun) - 1:,} more" if len(unrun) > 1 else ""
@@ -33,12 +36,12 @@ def shortfall_warnings(result: Verification, root: Path) -> Iterator[Finding]:
         assert unit.machine_code
         message = f"its kernels were neither compared nor run: {unit.machine_code.obstacle}"
         yield _warning(
-            FindingCode.NOT_VERIFIED, message, "Test it on a GPU.", [place(unit.source, 1)]
+            FindingCode.NOT_VERIFIED, message, "Test it on a GPU.", [place(unit.source, line=1)]
         )
     for target in result.targets:
         if target.stage is Stage.NEEDS_GPU:
             message = f"target {target.name} seems to need a GPU: {target.remark}"
-            yield _warning(FindingCode.NOT_TESTED, message, "Run it where there is one.", [])
+            yield _warning(FindingCode.NOT_TESTED, message, "Run it where there is one.", places=[])
     if groups := result.coverage.unchecked:
         places = [place(*line, group.reason) for group in groups for line in group.lines]
         message = (

@@ -205,7 +205,7 @@ class Verifier:
     def _unrunnable_command_warnings(self, units: list[Unit]) -> Iterator[Finding]:
         """Warn of the units whose commands cannot be run, and which therefore go unchecked."""
         if faulty := [
-            self._place_of_line(u.command.source, 1, u.command.why_unrunnable)
+            self._place_of_line(u.command.source, line=1, label=u.command.why_unrunnable)
             for u in units
             if u.command.why_unrunnable
         ]:

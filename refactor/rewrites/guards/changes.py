@@ -257,7 +257,7 @@ class _Restyler:
             if not name.isidentifier():
                 message = f"the guard of {path} would be '{name}', which is no identifier"
                 yield self._error(
-                    FindingCode.BAD_NAME, message, "Give the style a prefix.", path, []
+                    FindingCode.BAD_NAME, message, "Give the style a prefix.", path, related=[]
                 )
             elif rival != path:
                 message = f"{rival} and {path} would share the guard {name}"

@@ -53,13 +53,13 @@ def as_pragma_once(source: Source, guard: Guard, *, keeps_name: bool) -> Iterato
     # The `#endif` goes with the blank lines above it, back to the directive before it at most.
     start = source.line_start(guard.end.start)
     if before := source.data[start : guard.end.start].rstrip():  # a comment ends on its line
-        yield _edit(source, start + len(before), guard.end.end, "")
+        yield _edit(source, start + len(before), guard.end.end, text="")
         return
     # A guard's `#endif` is the file's last directive.
     floor = source.next_line(source.directives[-2].end)
     while start > floor and not source.data[source.line_start(start - 1) : start].strip():
         start = source.line_start(start - 1)
-    yield _edit(source, start, source.next_line(guard.end.end), "")
+    yield _edit(source, start, source.next_line(guard.end.end), text="")
 
 
 def as_guard(source: Source, pragma: Directive, name: str, ending: str) -> Iterator[Edit]:
@@ -69,7 +69,7 @@ def as_guard(source: Source, pragma: Directive, name: str, ending: str) -> Itera
     """
     top = min(source.directives[0].start, source.first_token)
     # Only the text of this edit is used, which has the file's line endings.
-    opening = source.insert_lines(0, f"#ifndef {name}\n#define {name}").text
+    opening = source.insert_lines(offset=0, text=f"#ifndef {name}\n#define {name}").text
     if top == pragma.start:
         end = operands(source.data, pragma)[-1].end
         yield _edit(source, pragma.start, end, decode(opening.rstrip()))
@@ -106,8 +106,8 @@ def edit_deleting_line(source: Source, directive: Directive) -> Edit:
     if source.data[start : directive.start].strip() or source.data[end : directive.end].strip():
         # The line has a comment, so only the directive and the blanks after it go.
         gap = len(source.data[end : directive.end]) - len(source.data[end : directive.end].lstrip())
-        return _edit(source, directive.start, end + gap, "")
-    return _edit(source, start, source.next_line(directive.end), "")
+        return _edit(source, directive.start, end + gap, text="")
+    return _edit(source, start, source.next_line(directive.end), text="")
 
 
 def _edit(source: Source, start: int, end: int, text: str) -> Edit:

@@ -41,7 +41,7 @@ def match_alone(pattern: CodePattern, data: bytes, plain: bytes) -> tuple[list[M
     `plain` is `data` with blank comments and literals. Offsets count from the cast's start.
     """
     # The cast starts at offset 0, and so does its keyword, where `matches_in` starts to look.
-    return matches_in(pattern, data, parse_alone(plain, 0), 0)
+    return matches_in(pattern, data, parse_alone(plain, start=0), anchor=0)
 
 
 def matches_in(

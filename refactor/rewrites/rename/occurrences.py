@@ -137,7 +137,7 @@ class Occurrences:
 
     @cached_property
     def defined_outside(self) -> set[str]:
-        """The old and new names that outside headers define."""
+        """The old and new names that the headers named with `-I` define."""
         return self.project.defined_outside(
             {*self._of_old_names, *map(self.renamer, self._of_old_names)}
         )

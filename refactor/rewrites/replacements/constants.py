@@ -234,7 +234,8 @@ def _is_in_operand_of_sizeof(head: list[str]) -> bool:
     """Whether a statement's words so far end in `sizeof`, or inside the parentheses after one."""
     operands = (head[index + 1 :] for index, word in enumerate(head) if word == "sizeof")
     return any(
-        not words or (words[0] == "(" and matching_bracket(words, 0) is None) for words in operands
+        not words or (words[0] == "(" and matching_bracket(words, index=0) is None)
+        for words in operands
     )
 
 

@@ -90,7 +90,7 @@ def is_functional_cast(place: Surrounded) -> bool:
 
     That does not hold of `T()` or `T(a, b)`, nor of the function type in `function<T(int)>`.
     """
-    closing = matching_bracket(place.after, 0) if place.after[:1] == ["("] else None
+    closing = matching_bracket(place.after, index=0) if place.after[:1] == ["("] else None
     if closing is None:
         return False
     arguments, following = place.after[1:closing], place.after[closing + 1 : closing + 2]

@@ -88,7 +88,7 @@ class Site:
         around it makes.
         """
         found = []
-        for tokens in self._statement_expanded_with([_DUMMY_MATCH], {}):
+        for tokens in self._statement_expanded_with([_DUMMY_MATCH], forms={}):
             found += [place for place in tagged(tokens, MATCH) if place not in found]
         return found
 
@@ -97,7 +97,7 @@ class Site:
         """Whether a macro around the match joins it to another token with `##`."""
         texts = (
             token.text
-            for tokens in self._statement_expanded_with([_DUMMY_MATCH], {})
+            for tokens in self._statement_expanded_with([_DUMMY_MATCH], forms={})
             for token in tokens
         )
         # The dummy is then part of a longer token. A string that holds it comes from `#` instead.

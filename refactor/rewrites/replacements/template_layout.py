@@ -108,7 +108,7 @@ def _without_parentheses(text: bytes) -> bytes:
     if not text.startswith(b"(") or text[1:].lstrip().startswith(b"{") or b"//" in text:
         return text
     code = words_of(decode(text))
-    is_enclosed = matching_bracket(code, 0) == len(code) - 1 and "..." not in code
+    is_enclosed = matching_bracket(code, index=0) == len(code) - 1 and "..." not in code
     return text[1:-1].strip() if is_enclosed else text
 
 

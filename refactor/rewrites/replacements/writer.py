@@ -207,7 +207,9 @@ def _wrapped(new: Side, wrapping: Wrapping) -> Written:
         return Written(site.start, end, (b";" if wrapping is Wrapping.SEMICOLON else b"{}") + text)
     semicolon = b"" if new.tokens[-1].text == ";" else b";"
     if wrapping is Wrapping.SEMICOLON:
-        return Written(site.start, end, _with_brackets_around(b"", text, semicolon))
+        return Written(
+            site.start, end, _with_brackets_around(opening=b"", text=text, closing=semicolon)
+        )
     if wrapping is Wrapping.DO_WHILE:
         return Written(
             site.start, end, _with_brackets_around(b"do { ", text, semicolon + b" } while (0)")

@@ -94,7 +94,7 @@ def _note_if_only_includes_remain(after: Project, old: Source) -> Iterator[Findi
     ):
         message = "this source now holds only comments and includes"
         advice = "Remove it with git rm, and from the build."
-        yield _note(after, FindingCode.DEAD_FILE, old.path, 0, message, advice)
+        yield _note(after, FindingCode.DEAD_FILE, old.path, start=0, message=message, advice=advice)
 
 
 def _headers_cut(project: Project, old: Source, edits: list[Edit]) -> Iterator[str]:
@@ -117,7 +117,7 @@ def _dead_headers(after: Project, headers: Sequence[str]) -> Iterator[Finding]:
         ):
             message = "nothing includes this header any more"
             advice = "Remove it with git rm, unless it is public."
-            yield _note(after, FindingCode.DEAD_FILE, path, 0, message, advice)
+            yield _note(after, FindingCode.DEAD_FILE, path, start=0, message=message, advice=advice)
 
 
 def _is_included(project: Project, path: str, among: Sequence[str]) -> bool:

@@ -107,7 +107,7 @@ def check_premises(
 def _tests_that_vary(
     project: Project, retired: Retired, occurrences: Sequence[Occurrence], uses: list[Occurrence]
 ) -> Iterator[Finding]:
-    """Warn of tests which show that an "always defined" macro has other values, or none."""
+    """Warn if tests compare the macro with several values, and refuse one after its `#undef`."""
     # These are tests such as `V >= 3`, by the number that each compares with.
     range_tests = _range_tests_by_number(uses) if retired.text is not None else {}
     if len(range_tests) > 1:
@@ -121,7 +121,7 @@ def _tests_that_vary(
 def _companions_that_would_go(
     project: Project, retired: Retired, rule: Retire
 ) -> Iterator[Finding]:
-    """Warn of other macros that are tested, and are defined in the block that gives the default."""
+    """Refuse if the block that gives the default also defines other macros that are tested."""
     if companions := list(_tested_companions(project, retired, rule)):
         advice = f"Take them out of the block that defines {retired.name}, or retire them too."
         yield _LOST_WITH_DEFAULT._replace(advice=advice).at(project, companions)

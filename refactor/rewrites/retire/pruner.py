@@ -98,7 +98,13 @@ class Pruner:
         elif verdict is True and directive.keyword != "else":
             replace(keyword, directive.end, b"else", names, FindingCode.CONDITIONAL_RESOLVED)
         elif is_first and directive.keyword.startswith("elif"):
-            replace(keyword, keyword + len("el"), b"", names, FindingCode.CONDITIONAL_RESOLVED)
+            replace(
+                keyword,
+                keyword + len("el"),
+                text=b"",
+                names=names,
+                code=FindingCode.CONDITIONAL_RESOLVED,
+            )
 
     def _update_comments(self, directives: list[Directive], names: Collection[str]) -> None:
         """Simplify the comments on `#else` and `#endif` as their conditions were, or drop them."""
@@ -107,6 +113,12 @@ class Pruner:
             if tree.names.isdisjoint(names):
                 continue
             if isinstance(verdict := self._decide_comment(tree), bool):
-                replace(directive.rest, comment.end, b"", names, FindingCode.CONDITIONAL_RESOLVED)
+                replace(
+                    directive.rest,
+                    comment.end,
+                    text=b"",
+                    names=names,
+                    code=FindingCode.CONDITIONAL_RESOLVED,
+                )
             elif verdict != self._source.data[tree.start : tree.end]:
                 replace(tree.start, tree.end, verdict, names, FindingCode.CONDITION_SIMPLIFIED)

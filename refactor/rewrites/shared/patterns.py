@@ -122,7 +122,7 @@ def _parse_side(text: str) -> tuple[str, tuple[str, ...] | None]:
 
     call = encode(f"({match[2]})")
     try:
-        arguments = read_arguments(call, 0)
+        arguments = read_arguments(call, start=0)
     except UnreadableCall as error:
         raise ValueError(f"'{text}': {error}") from None
     if not arguments or arguments.end != len(call):

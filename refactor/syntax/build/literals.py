@@ -256,7 +256,7 @@ def meson_entries(source: Source) -> Iterator[BuildDefinition]:
             # In `'HAVE_' + name` the rest is unknown, so an empty variable stands for it.
             is_joined = elements.text(index + 3) == b"+"
             yield from definitions_of_name(
-                name[0] + (b"${}" if is_joined else b""), content[0], None, cut
+                name[0] + (b"${}" if is_joined else b""), content[0], value=None, cut=cut
             )
 
 

@@ -125,7 +125,7 @@ class ClassHead(NamedTuple):
 def class_head(tokens: Sequence[Token]) -> ClassHead | None:
     """Read the start of a class, as `template <...> struct ALIGN(2) a::b<...> {`, or give None."""
     index, parameters = 0, []
-    if tokens[0].text == "template" and (header := split_list(tokens, 1)):
+    if tokens[0].text == "template" and (header := split_list(tokens, opening=1)):
         pieces, index = header
         parameters = [piece[-1].text for piece in pieces if piece]
     if index >= len(tokens) or tokens[index].text not in ("struct", "class", "union"):

@@ -43,7 +43,7 @@ class CompileError(NamedTuple):
             after = tokens[texts.index(template) + 1 :]
             # A note may name them, as `[with T = int]`, or list them, as `f<int>`.
             named = dict(_template_arguments_in_note(after, parameters))
-            listed = split_list(after, 0) if words(after[:1]) == ("<",) else None
+            listed = split_list(after, opening=0) if words(after[:1]) == ("<",) else None
             given = dict(zip(parameters, map(words, listed[0] if listed else ()), strict=False))
             # A listed argument that still holds a parameter, as in `f<T>`, tells nothing.
             found = {n: v for n, v in given.items() if set(v).isdisjoint(parameters)} | named

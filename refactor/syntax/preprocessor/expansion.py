@@ -84,7 +84,7 @@ class Expander:
         self.expanded.append(call.name)
         if len(self.expanded) > _MOST_EXPANSIONS:
             raise ExpansionPastLimit(f"it takes more than {_MOST_EXPANSIONS:,} expansions")
-        body = self._substitute(call, 0, len(call.macro.body), expanded_arguments={})
+        body = self._substitute(call, index=0, end=len(call.macro.body), expanded_arguments={})
         result = _with_leading_space(body, call.name.gap)
         # The result is tagged as the call's name was, and with this macro if it is watched.
         if via := call.name.via.union({call.macro.name}.intersection(self._watched)):
@@ -260,7 +260,7 @@ class Expander:
     def _prescan(self, call: Call, name: str, done: dict[str, list[Lexeme]]) -> list[Lexeme]:
         """Expand one argument by itself before it is put in, once for each call."""
         if name not in done:
-            done[name] = self._rescan(_with_leading_space(call.arguments.get(name, []), ""))
+            done[name] = self._rescan(_with_leading_space(call.arguments.get(name, []), gap=""))
         return done[name]
 
     def _stringify(self, tokens: list[Lexeme], by: Lexeme) -> Lexeme:

@@ -94,7 +94,7 @@ class UnitReader:
         try:
             survey, failed = self._survey_unit(unit, flags, self._line_flags)
             return (
-                self._survey_unit(unit, flags, [])[0]
+                self._survey_unit(unit, flags, line_flags=[])[0]
                 if failed and self._line_flags and not flags
                 else survey
             )

@@ -163,7 +163,7 @@ class InPlace:
     def _note_new_text(self, site: CastSite, text: str) -> None:
         """Note the new text for a site, with `$X` for its operand. May raise Left."""
         # The edit is dropped. Making it raises Left now, if the text cannot be written here.
-        self._edit_around_operand(site, text, [])
+        self._edit_around_operand(site, text, inner=[])
         self._new_text_by_site[site] = text
 
     def _edit_around_operand(self, site: CastSite, text: str, inner: Sequence[Edit]) -> Edit:
@@ -388,7 +388,7 @@ def _has_type_parameters(site: CastSite) -> bool:
 def _without_parentheses(site: CastSite) -> tuple[int, int]:
     """Give the operand's start and end, without the parentheses that belong to its cast."""
     tokens = list(code_tokens(site.source.data, site.operand.start, site.operand.stop))
-    listed = split_list(tokens, 0) if tokens[0].text == "(" else None
+    listed = split_list(tokens, opening=0) if tokens[0].text == "(" else None
     if listed and site.is_explicit:
         pieces, past_closing = listed
         if past_closing == len(tokens) and len(pieces) == 1:

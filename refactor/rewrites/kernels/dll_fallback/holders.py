@@ -86,7 +86,7 @@ def without_if_and_earlier_variables(statement: Sequence[Token]) -> list[Token]:
     tokens = list(without_attributes(statement))
     while tokens and tokens[0].text in ("if", "while", "else"):
         # The keyword goes, and with it the `(...)` of an `if` or a `while` if that is closed.
-        _, end = (tokens[0].text != "else" and split_list(tokens, 1)) or ([], 1)
+        _, end = (tokens[0].text != "else" and split_list(tokens, opening=1)) or ([], 1)
         del tokens[:end]
     # In `T a = x, b = y`, the last comma outside brackets comes before the last variable.
     comma = max(commas_between_parameters(tokens), default=-1)

@@ -107,7 +107,7 @@ class DeclaredSymbols:
     def may_be_made_by_macro(self, symbol: Symbol) -> bool:
         """Whether a macro, or code in another language, may define it."""
         project, word = self._project, _search_word(symbol)
-        paths = self._files_with(word, [])
+        paths = self._files_with(word, patterns=[])
         items = (item for path in paths for item, _ in self._items_by_word(path)[word])
         assembly = (
             path for path in project.paths if path.lower().endswith(_OTHER_LANGUAGE_SUFFIXES)

@@ -43,7 +43,10 @@ def fit(
             return Fit.PERHAPS  # what `T::type` or `decltype(...)` stands for is not worked out
         filled = [part for word in declared for part in arguments.get(word, (word,))]
         # A demangled name is fully qualified, so it is looked up from the global namespace.
-        wanted, given = tree_of(demangled, ()), tree_of(filled, declaration.item.namespace)
+        wanted, given = (
+            tree_of(demangled, namespace=()),
+            tree_of(filled, declaration.item.namespace),
+        )
         return fit_of_types(wanted, given, is_class)
 
     return min(map(fit_of_parameter, symbol.parameters, declaration.parameters), default=Fit.EXACT)

@@ -181,7 +181,9 @@ def site_at_end_of_source(
         )
     source, namespace = project.source(path), home.scope.namespace
     conditions = [entry.condition for entry in homes if entry.scope.source == source]
-    condition = home.condition if conditions and possible((), with_none_of=conditions) else ()
+    condition = (
+        home.condition if conditions and possible(condition=(), with_none_of=conditions) else ()
+    )
     return LineSite(
         Viewpoint(names_in(path), namespace, len(source.data)),
         opens=namespace,

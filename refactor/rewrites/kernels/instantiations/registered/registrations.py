@@ -102,6 +102,6 @@ def _types_in_argument(
     for expansion, extended in expansions:
         # Put the expansion between `<` and `>`, to split it at commas as template arguments are.
         left, right = (Token(Kind.PUNCTUATION, text, 0, 0) for text in "<>")
-        pieces, _ = split_list((left, *expansion, right), 0) or ([expansion], 0)
+        pieces, _ = split_list((left, *expansion, right), opening=0) or ([expansion], 0)
         for piece in filter(None, pieces):
             yield from _types_in_argument(unit, piece, extended, (*through, name))
