@@ -70,6 +70,7 @@ class Variant:
         """`numbers` has the index of the definition that a name takes. The default is 0."""
         self._numbers = numbers
         self.counts: dict[str, int] = {}  # of the names that had several definitions to pick from
+        self.is_last_of_too_many = False  # further combinations of definitions go unread
 
     def choose(self, name: str, options: Sequence[_T]) -> _T | None:
         """Pick this variant's definition of a macro, and note how many there were to pick from."""
@@ -93,7 +94,10 @@ def variants() -> Iterator[Variant]:
                 counts[name] = count
                 pending += (numbers | {name: number} for number in range(1, count))
     untried = (numbers for numbers in _combinations(counts) if numbers not in pending)
-    yield from map(Variant, islice(untried, _MOST_COMBINATIONS))
+    combined = list(map(Variant, islice(untried, _MOST_COMBINATIONS)))
+    if next(untried, None):
+        combined[-1].is_last_of_too_many = True
+    yield from combined
 
 
 def _combinations(counts: Mapping[str, int]) -> Iterator[dict[str, int]]:

@@ -30,7 +30,7 @@ _MAY_DEFINE = {*DEFINING, "undef"}
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _WORD_REST = re.compile(rb"\w*")
 # What may be glued to the front of a name outside C++ code: the D of -DNAME, the n of \nNAME.
-_LONGEST_NAME = 2048  # MSVC tells names apart by no more than 2,047 characters
+LONGEST_NAME = 2048  # MSVC tells names apart by no more than 2,047 characters
 _LONGEST_EMPHASIS = 200  # bytes
 _EMPHASIS = re.compile(rb"(?<!\w)(_{1,3})[^_\s].*?(?<![_\s])\1(?!\w)")
 _GLUED_PREFIX = re.compile(
@@ -283,10 +283,10 @@ def _words_around(data: bytes, ends: list[int]) -> Iterator[tuple[int, int]]:
             rest = _WORD_REST.match(data, offset)
             # The start is sought no further back than the last word, or the length of any name. A
             # longer run of letters is skipped.
-            window = max(word_end, offset - _LONGEST_NAME)
+            window = max(word_end, offset - LONGEST_NAME)
             word_end = rest.end() if rest else offset
             start = window + len(data[window:offset].rstrip(_WORD_BYTES))
-            if word_end - start < _LONGEST_NAME:
+            if word_end - start < LONGEST_NAME:
                 yield start, word_end
 
 

@@ -191,6 +191,9 @@ def whole_comes_apart(old: Side, new: Side) -> bool:
     # A text whose operators bind as the match's did needs no parentheses that the match lacked.
     codes = [code for code in codes if {_binding_of(code, site.names)} != old_sketches]
     places = [_with_any_caller(site, place) for place in site.surroundings]
+    # If definitions change what is beside the match, an unread combination may bring any operator.
+    if site.has_unread_variants and len(places) > 1:
+        return bool(codes)
     return not all(
         is_one_operand(place.before, code, place.after, site.names)
         for code in codes

@@ -65,7 +65,9 @@ class Site:
         self.macro = source.macro_of(self.directive) if self.directive else None
         self.parameters = (self.macro.parameters or ()) if self.macro else ()
         self.names = Names(self._is_type, self.parameters)
-        self.has_macros_around = False  # known once `surroundings` has been read
+        # These two are known once `surroundings` has been read.
+        self.has_macros_around = False
+        self.has_unread_variants = False
 
     def _is_type(self, name: str) -> bool:
         """Whether a name is a type here. A parameter of the macro around the site is not."""
@@ -135,6 +137,7 @@ class Site:
                     )
                 # Note for later checks whether a macro of the statement was expanded.
                 self.has_macros_around |= bool(expander.expanded)
+                self.has_unread_variants |= variant.is_last_of_too_many
 
     def _tokens_of_statement_before(self, offset: int) -> list[Lexeme]:
         """Give the statement's tokens up to an offset.

@@ -8,7 +8,12 @@ from refactor.plan import Finding, Severity
 from refactor.run.self_check.branches import BranchCheck
 from refactor.run.self_check.merges import calls_that_no_longer_fit
 from refactor.run.self_check.revision import Revision
-from refactor.run.self_check.suspects import paste_pieces, suspects, unfollowed_pastes
+from refactor.run.self_check.suspects import (
+    overlong_macros,
+    paste_pieces,
+    suspects,
+    unfollowed_pastes,
+)
 from refactor.run.self_check.tokens import TokenCheck
 from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
 
@@ -29,7 +34,11 @@ def self_check(project: Project, findings: Sequence[Finding]) -> list[Finding]:
 def _check_conditionals_then_tokens(revision: Revision) -> list[Finding]:
     """Check the conditionals and the calls first. Only if those hold, compare the tokens."""
     branches = BranchCheck(revision)
-    if errors := [*branches.findings(), *calls_that_no_longer_fit(revision)]:
+    if errors := [
+        *branches.findings(),
+        *calls_that_no_longer_fit(revision),
+        *overlong_macros(revision),
+    ]:
         return errors
     pieces = paste_pieces(revision)
     places = suspects(revision, branches.dead, pieces)

@@ -1,12 +1,13 @@
 """The places where a revision may change what the preprocessor gives."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
 from refactor.codes import FindingCode
 from refactor.model.expansions import Stretch, Variant, distinct_forms, outermost_call, variants
-from refactor.model.occurrences import Occurrence, Role
+from refactor.model.occurrences import LONGEST_NAME, Occurrence, Role
 from refactor.model.pastes import (
     joined_arguments,
     pastes_that_fit,
@@ -15,7 +16,7 @@ from refactor.model.pastes import (
 )
 from refactor.model.project import Project
 from refactor.model.system_macros import is_reserved
-from refactor.plan import Finding, Proof, Severity
+from refactor.plan import Attention, Finding, Proof, Severity
 from refactor.run.self_check.revision import Revision
 from refactor.syntax.cpp.neighbours import body_start, code_between, tokens_after
 from refactor.syntax.preprocessor.expansion import Expander
@@ -23,6 +24,8 @@ from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes_of
 from refactor.syntax.preprocessor.logic import is_impossible
 from refactor.syntax.preprocessor.tokens import Token, code_tokens, decode
 from refactor.syntax.regions import Context, Regions
+
+_LONG_DEFINITION = re.compile(rb"define\s+\w{%d}" % LONGEST_NAME)
 
 
 def suspects(
@@ -120,6 +123,21 @@ def _stays_and_is_editable(revision: Revision, use: Occurrence) -> bool:
     """Whether a use stays, and this run could have edited it."""
     is_spared = use.source.is_exempt(use.start) or not revision.project.can_edit(use.path)
     return not is_spared and not revision.file(use.path).is_cut(use.start)
+
+
+def overlong_macros(revision: Revision) -> Iterator[Finding]:
+    """Refuse to rename a paste's stem if a macro with that stem is too long to be found by name."""
+    project = revision.project
+    pasted = (change for change in revision.changes if change.attention is Attention.PASTE)
+    for stem in sorted({change.renames[0] for change in pasted if change.renames}):
+        holders = list(project.search([stem], project.cpp_paths))
+        for source in map(project.source, list(project.grep(_LONG_DEFINITION.search, holders))):
+            for name, (directive, *_) in source.macro_directives.items():
+                if len(name) >= LONGEST_NAME and stem in name:
+                    message = f"this name is too long to rename, and a paste of {stem} may build it"
+                    place = project.place(source.path, directive.start)
+                    advice, code = "Shorten it by hand.", FindingCode.PAST_LIMIT
+                    yield Finding(Severity.ERROR, message, place, advice, code=code)
 
 
 def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[Finding]:

@@ -242,7 +242,7 @@ class TokenCheck:
         If `after` is None, only the rule's replacements are checked against the macros that they
         replace. A `definition` is used for its name in every variant.
         """
-        difference = None
+        difference, pasted_names = None, set[tuple[str, ...]]()
         for variant in variants():
             sides = Sides(self._revision, place.source, place.start, variant)
             # The made-up calls of `_sample_arguments` pass this macro as an argument.
@@ -250,6 +250,7 @@ class TokenCheck:
             try:
                 was = ExpandedPlace.of(sides.with_replacements(), before)
                 self._expansion_count += len(was.expander.expanded)
+                pasted_names.add(tuple(paste.result.text for paste in was.expander.pastes))
                 if self._revision.replacements:
                     difference = self._judge.replacement_difference(
                         ExpandedPlace.of(sides.original(), before), was
@@ -266,6 +267,10 @@ class TokenCheck:
                     f"did not check this change, since {reason}",
                     Severity.WARNING,
                 )
+            # If definitions change what `##` builds, an unread combination may build anything.
+            if not difference and variant.is_last_of_too_many and len(pasted_names) > 1:
+                message = "did not check every combination of the macros that paste names here"
+                difference = Misreading(FindingCode.PAST_LIMIT, message, Severity.WARNING)
             if difference:
                 self._note_difference(difference, place)
                 break

@@ -240,3 +240,9 @@ def test_a_name_whose_stem_an_outside_macro_has_is_refused(project, tmp_path):
     source = "#include <sdk.h>\n#define LIB_A 1\n#define LIB_B 1\nint a = SDK_GET(A);\n"
     project.write({"a.cc": source}).apply("--rename", "LIB_B=NEW_B", "-I", str(sdk))
     assert "pasted into LIB_A" in project.refuses("--rename", "LIB_A=NEW_A", "-I", str(sdk)).err
+
+
+def test_a_paste_of_a_name_that_is_too_long_to_follow_is_refused(project):
+    tail = "A" * 3000
+    project.write({"a.cc": f"#define PT_{tail} 1\n#define GET(x) PT_##x\nint a = GET({tail});\n"})
+    assert "too long to rename" in project.refuses("--rename", "PT_*=PD_*").err

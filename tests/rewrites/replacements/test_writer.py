@@ -651,3 +651,17 @@ def test_parentheses_are_added_if_any_choice_of_definitions_needs_them(project, 
     project.write({"a.cc": f"{macros}int a = F(G(Inc(2))) * 10;\n"})
     project.apply("--rewrite", "Inc($X)=>$X + 1")
     assert "F(G((2 + 1))) * 10" in project.read("a.cc")
+
+
+def test_parentheses_are_added_where_the_combinations_are_too_many_to_read(project):
+    macros = "".join(definitions(name, ["(x)", "x", "+(x)"]) for name in "ABCDE")
+    project.write({"a.cc": f"{macros}int a = A(B(C(D(E(Inc(2)))))) * 10;\n"})
+    project.apply("--rewrite", "Inc($X)=>$X + 1")
+    assert "E((2 + 1))" in project.read("a.cc")
+
+
+def test_pastes_whose_combinations_are_too_many_to_read_get_a_warning(project):
+    macros = "".join(definitions(name, [f"x##{name}0", "x", f"x##{name}1"]) for name in "ABCDE")
+    macros += "#define V 3\n#define F(...) f(__VA_ARGS__)\n"
+    project.write({"a.cc": f"{macros}int a = F(A(a), B(b), C(c), D(d), E(e), V);\n"})
+    assert "did not check every combination" in project.apply("--inline", "V").err
