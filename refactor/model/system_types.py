@@ -46,6 +46,13 @@ DURATIONS = {  # those of `std::chrono`, with their lengths in seconds
 # The names under which CUDA also offers its types, unless a project has its own.
 CUDA_ALIASES = {name: f"__{name}" for name in ("half", "half2", "nv_bfloat16", "nv_bfloat162")}
 CUDA_FLOATS = ("__half", "__nv_bfloat16", "__nv_fp8_e4m3", "__nv_fp8_e5m2")
+# The number classes of other libraries, which are no aliases of a built-in type.
+LIBRARY_FLOATS = {
+    *(f"{space}::{name}" for space in ("at", "c10") for name in ("Half", "BFloat16")),
+    *(f"cutlass::{name}_t" for name in ("half", "bfloat16", "float_e4m3", "float_e5m2")),
+    *("Eigen::half", "Eigen::bfloat16", "hip_bfloat16"),
+    *("sycl::half", "sycl::ext::oneapi::bfloat16"),
+}
 _INTEGERS = ("char", "short", "int", "long", "longlong")
 _ELEMENTS = ("float", "double", *_INTEGERS, *(f"u{name}" for name in _INTEGERS))
 CUDA_VECTORS = {"dim3", *(f"{element}{size}" for element in _ELEMENTS for size in (1, 2, 3, 4))}

@@ -458,6 +458,11 @@ ACC = "template <class T> struct Acc { using type = long double; };"
             "template <class T> void K(T, wider_t<T>) {} / template void K<float>(float, long);",
             "works `long` out",
         ),
+        qualified_outside_alias=(
+            f"{F} / template void F<float>(float*, float); / "
+            "template void F<ext::real>(ext::real*, float);",
+            "ext::real may be an alias",
+        ),
         deduced_outside_alias=(
             "template <class T> void G(T) {} / template void G(float); / template void G(real);",
             "real may be an alias",
@@ -483,3 +488,9 @@ def test_enable_if_works_nothing_out(project):
     template = "template <class T> std::enable_if_t<(sizeof(T) > 1)> K(T) {}"
     source = f"{template} / template void K<float>(float);"
     assert added(project, source, "double like float") == "template void K<double>(double);"
+
+
+def test_a_known_class_of_another_library_is_no_alias(project):
+    calls = "template void F<float>(float*, float); / template void F<at::Half>(at::Half*, float);"
+    project.write({"k.cc": lines(f"{F} / {calls}")}).apply("--instantiate", "double like float")
+    assert "F<double>" in project.read("k.cc")

@@ -8,7 +8,7 @@ from functools import cached_property
 from refactor.codes import FindingCode
 from refactor.model.project import Project
 from refactor.model.system_macros import is_reserved
-from refactor.model.system_types import is_platform_type
+from refactor.model.system_types import LIBRARY_FLOATS, is_platform_type
 from refactor.model.templates.census import Census, instantiates_or_specializes
 from refactor.model.templates.entries import Entries, Entry
 from refactor.model.templates.meanings import without_name
@@ -24,7 +24,7 @@ from refactor.syntax.cpp.signatures import Words, words
 from refactor.syntax.preprocessor.conditions import Condition
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 from refactor.syntax.preprocessor.logic import not_implied_by
-from refactor.syntax.preprocessor.tokens import decode
+from refactor.syntax.preprocessor.tokens import decode, spell
 from refactor.syntax.source import Source
 
 _PLACE_OF_ERROR = re.compile(r".*?\berror\b[^:]*: ")
@@ -121,7 +121,7 @@ class Copies:
     def _check_no_outside_alias_may_repeat(self, site: LineSite, entry: Entry) -> None:
         """Raise Left if the site's file may have an entry already, under an alias such as `real_t`.
 
-        That is only feared of a built-in type, and of one word that the project does not declare.
+        That is only feared of a built-in type, and of a name that the project does not declare.
         """
         if not entry.defines or not set(self.types.new) <= set(BUILT_IN_TYPES):
             return
@@ -137,15 +137,18 @@ class Copies:
             ]
             if unlike and all(a == self.types.new and self._is_unknown_type(b) for a, b in unlike):
                 _, alias = unlike[0]
-                raise Left(f"{alias[0]} may be an alias of it", BY_HAND)
+                raise Left(f"{spell(alias)} may be an alias of it", BY_HAND)
 
     def _is_unknown_type(self, argument: Words) -> bool:
         """Whether an argument is one name that neither the project nor a platform is known to have.
 
         The old type is none, since the request says that it differs from the new one.
         """
-        name = argument[0]
-        if len(argument) > 1 or argument == self.types.old or not is_name(name):
+        *qualifiers, name = argument
+        is_one_name = all(word == "::" or is_name(word) for word in argument)
+        if not is_one_name or argument == self.types.old or "std" in qualifiers:
+            return False
+        if "".join(argument).removeprefix("::") in LIBRARY_FLOATS:
             return False
         is_projects = self.project.declarations.of(name) or self.project.bindings.is_macro(name)
         return not (is_projects or is_platform_type(name) or is_reserved(name))
