@@ -8,13 +8,9 @@ from refactor.plan import Finding, Severity
 from refactor.run.self_check.branches import BranchCheck
 from refactor.run.self_check.merges import calls_that_no_longer_fit
 from refactor.run.self_check.revision import Revision
-from refactor.run.self_check.suspects import (
-    overlong_macros,
-    paste_pieces,
-    suspects,
-    unfollowed_pastes,
-)
+from refactor.run.self_check.suspects import paste_pieces, suspects
 from refactor.run.self_check.tokens import TokenCheck
+from refactor.run.self_check.unfollowed_pastes import overlong_macros, unfollowed_pastes
 from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
 
 

@@ -1,0 +1,118 @@
+"""Pastes that the self-check cannot follow: an outside macro's, or of too long a name."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from refactor.codes import FindingCode
+from refactor.model.expansions import Variant, distinct_forms, variants
+from refactor.model.occurrences import LONGEST_NAME, Occurrence
+from refactor.model.pastes import (
+    joined_arguments,
+    pastes_that_fit,
+)
+from refactor.model.project import Project
+from refactor.model.system_macros import is_reserved
+from refactor.plan import Attention, Finding, Severity
+from refactor.run.self_check.revision import Revision
+from refactor.run.self_check.suspects import stays_and_is_editable
+from refactor.syntax.cpp.neighbours import tokens_after
+from refactor.syntax.preprocessor.expansion import Expander
+from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes_of
+from refactor.syntax.preprocessor.logic import is_impossible
+from refactor.syntax.preprocessor.tokens import decode
+
+_LONG_DEFINITION = re.compile(rb"define\s+\w{%d}" % LONGEST_NAME)
+
+
+def overlong_macros(revision: Revision) -> Iterator[Finding]:
+    """Refuse to rename a paste's stem if a macro with that stem is too long to be found by name."""
+    project = revision.project
+    pasted = (change for change in revision.changes if change.attention is Attention.PASTE)
+    for stem in sorted({change.renames[0] for change in pasted if change.renames}):
+        holders = list(project.search([stem], project.cpp_paths))
+        for source in map(project.source, list(project.grep(_LONG_DEFINITION.search, holders))):
+            for name, (directive, *_) in source.macro_directives.items():
+                if len(name) >= LONGEST_NAME and stem in name:
+                    message = f"this name is too long to rename, and a paste of {stem} may build it"
+                    place = project.place(source.path, directive.start)
+                    advice, code = "Shorten it by hand.", FindingCode.PAST_LIMIT
+                    yield Finding(Severity.ERROR, message, place, advice, code=code)
+
+
+def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[Finding]:
+    """Report where a macro from outside the project may paste its arguments into a name that goes.
+
+    That is an error if `-I` leads to a definition which does so, and no alias keeps the name.
+    """
+    project = revision.project
+    for piece in dict.fromkeys([*pieces, *_arguments_of_outside_pastes(revision)]):
+        if not (joined := joined_arguments(piece)):
+            continue
+        callee, all_joined, end = joined  # for `CAT(A, B)`: `CAT`, `AB` and the offset of the `)`
+        if project.bindings.is_macro(callee) or is_impossible(
+            piece.source.condition_at(piece.start)
+        ):
+            continue
+        if is_known := bool(project.outside_definitions(callee)):
+            call = f"{callee}({decode(piece.source.data[piece.start : end])})"
+            built = set(_pasted_by_outside_macros(project, call))
+        else:
+            built = {all_joined, *_names_that_a_test_may_mean(revision, piece, callee)}
+        if name := min(built.intersection(revision.vanishing) - {piece.name}, default=None):
+            has_alias = name in revision.renames and revision.alias(name) is not None
+            yield Finding(
+                Severity.ERROR if is_known and not has_alias else Severity.WARNING,
+                f"these arguments {'are' if is_known else 'may be'} pasted into {name}, which goes",
+                project.place(piece.path, piece.start, end),
+                "Change them by hand, or exempt them.",
+                code=FindingCode.MAY_BE_BUILT,
+            )
+
+
+def _arguments_of_outside_pastes(revision: Revision) -> Iterator[Occurrence]:
+    """Yield the first argument of each call of a macro from `-I` that may build a name which goes.
+
+    That macro has a part of the name itself, as in `LIB_##x`, so the project spells no stem.
+    """
+    project = revision.project
+    pastes = (
+        p
+        for other in project.outside_projects
+        for p, _ in pastes_that_fit(other, revision.vanishing)
+    )
+    for call in project.macros.occurrences(
+        {paste.macro.name.text for paste in pastes}, project.code_paths
+    ):
+        following = list(islice(tokens_after(call.source, call.end), 2))
+        if call.is_code and len(following) == 2 and following[0].text == "(":
+            _, first = following
+            argument = Occurrence(call.source, first.start, first.end, first.text)
+            if stays_and_is_editable(revision, argument):
+                yield argument
+
+
+def _pasted_by_outside_macros(project: Project, call: str) -> Iterator[str]:
+    """Yield the names that `##` makes in a call of a macro from the headers that `-I` names."""
+
+    def look_up(variant: Variant, name: str) -> MacroForm | None:
+        definition = variant.choose(name, distinct_forms(project.outside_definitions(name)))
+        return definition.form if definition else None
+
+    for variant in variants():
+        expander = Expander(partial(look_up, variant))
+        expander.expand(lexemes_of(call))
+        yield from (paste.result.text for paste in expander.pastes)
+
+
+def _names_that_a_test_may_mean(revision: Revision, piece: Occurrence, callee: str) -> set[str]:
+    """Give the names that go and that an `#if` may reach, as `#if SDK_HAS(FOO)` may `FOO_ENABLED`.
+
+    A word that is no macro is only of use there if the unknown macro `callee` pastes it.
+    """
+    is_operator = callee == "defined" or is_reserved(callee)  # such as `__has_feature`
+    is_in_test = piece.directive_keyword in ("if", "elif")
+    if is_operator or not is_in_test or revision.project.bindings.is_macro(piece.name):
+        return set()
+    return {name for name in revision.vanishing if name.startswith(f"{piece.name}_")}
