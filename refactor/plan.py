@@ -197,25 +197,47 @@ def splice(data: bytes, edits: Iterable[Edit], start: int = 0, end: int | None =
 
 
 class OffsetMap:
-    """Says where an offset is once some stretches of a text have been replaced."""
+    """Says where an offset is once some ranges of a text have been replaced."""
 
-    def __init__(self, replaced: Iterable[tuple[int, int]]) -> None:
-        """`replaced` has, in order, the old end of each replaced range and how much it grows."""
-        pairs = list(replaced)
-        self._ends = [end for end, _ in pairs]
-        self._growth = [0, *itertools.accumulate(growth for _, growth in pairs)]
+    def __init__(self, replaced: Iterable[tuple[int, int, int]]) -> None:
+        """`replaced` has each range in order: its start, its end and the length of its new text."""
+        ranges = list(replaced)
+        self._starts = [start for start, _, _ in ranges]
+        self._ends = [end for _, end, _ in ranges]
+        growths = (length - (end - start) for start, end, length in ranges)
+        self._growth_before = [0, *itertools.accumulate(growths)]
 
     @classmethod
     def of(cls, edits: Iterable[Edit]) -> "OffsetMap":
-        """Map offsets across some edits, by where each ends and how many bytes it adds."""
-        return cls(sorted((edit.end, len(edit.text) - (edit.end - edit.start)) for edit in edits))
+        return cls(sorted((edit.start, edit.end, len(edit.text)) for edit in edits))
 
     def __call__(self, offset: int) -> int:
-        """Give the new offset for an old one, which must lie inside no replaced range.
+        """Give the new offset for an old one. In a replaced range, that is where its text starts.
 
         Text that is inserted at the offset comes before the result.
         """
-        return offset + self._growth[bisect_right(self._ends, offset)]
+        passed = bisect_right(self._ends, offset)
+        if passed < len(self._starts):
+            offset = min(offset, self._starts[passed])
+        return offset + self._growth_before[passed]
+
+    def end(self, offset: int) -> int:
+        """Give the new end for an old one. In a replaced range, that is where its text ends.
+
+        Text that is inserted at the offset comes after the result.
+        """
+        begun = bisect_left(self._starts, offset)
+        if begun:
+            offset = max(offset, self._ends[begun - 1])
+        return offset + self._growth_before[begun]
+
+    def inverse(self) -> "OffsetMap":
+        """Give the map from the new text back to the old."""
+        ranges = zip(self._starts, self._ends, itertools.pairwise(self._growth_before), strict=True)
+        return OffsetMap(
+            (start + growth_before, end + growth_after, end - start)
+            for start, end, (growth_before, growth_after) in ranges
+        )
 
 
 class Draft:
@@ -249,29 +271,15 @@ class Draft:
         spans = _spans_with_edits(self.spans, ordered, frozenset([rule]))
         return Draft(self.original, splice(self.current, ordered), spans)
 
-    def original_end(self, offset: int) -> int:
-        """Map the end of a range in the current text to the original.
-
-        A range that ends inside new text ends where the text that this replaced did.
-        """
-        index = bisect_left(self.spans, offset, key=lambda span: span.new_start)
-        if index == 0:
-            return offset
-        span = self.spans[index - 1]
-        return span.old_end + max(0, offset - span.new_end)
-
-    def original_offset(self, offset: int) -> int:
-        """Map an offset in the current text to the original. Inside an edit, give its start."""
-        index = bisect_right(self.spans, offset, key=lambda span: span.new_start)
-        if index == 0:
-            return offset
-        span = self.spans[index - 1]
-        return span.old_start if offset < span.new_end else span.old_end + offset - span.new_end
-
     @cached_property
     def current_offset(self) -> OffsetMap:
         """Maps an offset in the original to the current text."""
-        return OffsetMap((span.old_end, span.growth) for span in self.spans)
+        return OffsetMap((s.old_start, s.old_end, s.new_end - s.new_start) for s in self.spans)
+
+    @cached_property
+    def original_offset(self) -> OffsetMap:
+        """Maps an offset in the current text to the original."""
+        return self.current_offset.inverse()
 
     def is_replaced(self, offset: int) -> bool:
         """Whether an edit has replaced the byte at this offset of the original."""

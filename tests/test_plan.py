@@ -84,7 +84,7 @@ def test_offsets_and_lines_lead_back_to_the_original():
     text = b"one\ntwo\nsix\n"
     draft = Draft(text, text).edited([Edit("a", 4, 7, b"2\n2\n2")], "rule")
     assert [draft.original_offset(n) for n in (3, 4, 8, 9, 10)] == [3, 4, 4, 7, 8]
-    assert [draft.original_end(n) for n in (3, 4, 5, 9, 10)] == [3, 4, 7, 7, 8]
+    assert [draft.original_offset.end(n) for n in (3, 4, 5, 9, 10)] == [3, 4, 7, 7, 8]
     assert [bool(draft.rules_on_line(n)) for n in range(5)] == [False, True, True, True, False]
 
 
@@ -96,7 +96,7 @@ def test_offsets_map_both_ways_around_several_edits():
         if not draft.is_replaced(old):
             new = draft.current_offset(old)
             assert (draft.current[new], draft.original_offset(new)) == (byte, old)
-            assert draft.original_end(new + 1) in (old + 1, old + 4)  # `c` ends where a cut does
+            assert draft.original_offset.end(new + 1) in (old + 1, old + 4)  # `c` ends where a cut does
 
 
 def test_a_plan_lists_the_files_that_differ_and_who_wrote_each_line():

@@ -27,10 +27,9 @@ class Excerpt:
         starts, ends = edges[::2], edges[1::2]
         self.file = file
         self.text = b"".join(file[start:end] for start, end in zip(starts, ends, strict=True))
-        # The start of each range, with how many bytes were left out just before it.
-        gaps = [(start, start - end) for start, end in zip(starts, [0, *ends], strict=False)]
-        self.from_file = OffsetMap((start, -length) for start, length in gaps)
-        self._to_file = OffsetMap((self.from_file(start), length) for start, length in gaps)
+        left_out = zip([0, *ends], starts, strict=False)
+        self.from_file = OffsetMap((start, end, 0) for start, end in left_out)
+        self._to_file = self.from_file.inverse()
         self._seams = list(map(self.from_file, starts[1:]))  # where two ranges meet here
 
     def to_file(self, start: int, end: int) -> tuple[int, int] | None:

@@ -230,7 +230,7 @@ class Snapshot:
             ending = re.compile(rb"[\r\n]|\Z").search(self.read(path), start, start + 1000)
             end = ending.start() if ending else start
         if draft := self._drafts.get(path):
-            start, end = draft.original_offset(start), draft.original_end(end)
+            start, end = draft.original_offset(start), draft.original_offset.end(end)
         return Place(
             path,
             *self._line_and_column(path, start),

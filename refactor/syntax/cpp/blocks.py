@@ -14,7 +14,7 @@ from refactor.syntax.cpp.neighbours import (
     tokens_before,
 )
 from refactor.syntax.cpp.operands import is_name
-from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING
+from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING, nested
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.regions import Context
 from refactor.syntax.source import Source, per_source
@@ -189,7 +189,7 @@ def blocks_around(source: Source, offset: int) -> Iterator[Block]:
 def _read_blocks(
     source: Source, directive: Directive | None
 ) -> tuple[list[int], list[Block | None]]:
-    """List the offsets of braces and directives, and the innermost block after each of them.
+    """List the offsets of braces and branches, and the innermost block after each of them.
 
     With a `directive`, only its braces are read, and with None those of the code.
     """
@@ -202,24 +202,22 @@ def _read_blocks(
         if source.region_at(brace.start()).context is Context.CODE
         and (directive or not source.directive_at(brace.start()))
     ]
-    if not directive:
-        events = sorted(events + [(d.start, d.keyword) for d in source.directives])
+    if_of_branch: dict[int, int] = {}  # where each branch starts, and where its `#if` does
+    for other, branches, _ in nested(() if directive else source.directives):
+        if other.keyword in (*OPENING, *CONTINUING) and branches:
+            events.append((other.start, other.keyword))
+            if_of_branch[other.start] = branches[0].start
     block: Block | None = None
-    at_conditionals: list[Block | None] = []
-    innermost = []
-    for offset, event in events:
+    innermost: dict[int, Block | None] = {}
+    for offset, event in sorted(events):
         if event == "{":
             block = Block(source, offset, block, end)
         elif event == "}" and block:
             block.end, block = offset, block.parent
-        elif event in OPENING:
-            at_conditionals.append(block)
-        elif event in CONTINUING and at_conditionals:  # each branch may open the same brace
-            block = at_conditionals[-1]
-        elif event == "endif" and at_conditionals:
-            at_conditionals.pop()
-        innermost.append(block)
-    return [offset for offset, _ in events], innermost
+        elif event in CONTINUING:  # each branch may open the same brace
+            block = innermost[if_of_branch[offset]]
+        innermost[offset] = block
+    return list(innermost), list(innermost.values())
 
 
 def is_in_initializer(source: Source, offset: int) -> bool:

@@ -9,7 +9,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from refactor.syntax.cpp.signatures import without_attributes
-from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING
+from refactor.syntax.preprocessor.conditions import CONTINUING, OPENING, nested
+from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.keywords import KEYWORDS
 from refactor.syntax.preprocessor.tokens import MAX_NESTING, Kind, Token, code_tokens, tokenize
 from refactor.syntax.source import Source, per_source
@@ -55,7 +56,6 @@ class _Splitter:
         self._depth = 0  # of the item's open parentheses and braces
         self._closed_groups = 0  # how many outermost pairs of those it has closed
         self._ends_in_requirements = False  # its last braces are a requires-expression's
-        self._states_at_ifs: list[_StateAtIf] = []
 
     def feed(self, tokens: Iterable[Token]) -> None:
         """Add tokens to the current item, and end that at each `;` outside brackets."""
@@ -73,26 +73,21 @@ class _Splitter:
             elif token.text == ";" and not self._depth:
                 self.finish_item()
 
-    def meet_directive(self, keyword: str) -> None:
-        """Follow a conditional directive: each branch starts from the state at its `#if`.
+    def state(self) -> _StateAtIf:
+        return _StateAtIf(self._tokens, len(self._tokens), self._depth, self._scopes)
+
+    def start_branch(self, at_if: _StateAtIf) -> None:
+        """Go back to the state at an `#if`, for its next branch.
 
         Branches may each open the same brace, which must count only once.
         """
-        if keyword in OPENING:
-            self._states_at_ifs.append(
-                _StateAtIf(self._tokens, len(self._tokens), self._depth, self._scopes)
-            )
-        elif keyword == "endif" and self._states_at_ifs:
-            self._states_at_ifs.pop()
-        elif keyword in CONTINUING and self._states_at_ifs:
-            at_if = self._states_at_ifs[-1]
-            # An item goes on across branches only inside brackets that the last branch left
-            # balanced, as with an `#if` in a function's body. Otherwise it ends here, and if the
-            # `#if` stood in brackets, the next item starts with the tokens from before the `#if`.
-            if at_if.depth != self._depth or not at_if.depth:
-                self.finish_item()
-                self._tokens = at_if.tokens[: at_if.length] if at_if.depth else []
-            self._depth, self._scopes = at_if.depth, at_if.scopes
+        # An item goes on across branches only inside brackets that the last branch left balanced,
+        # as with an `#if` in a function's body. Otherwise it ends here, and if the `#if` stood in
+        # brackets, the next item starts with the tokens from before the `#if`.
+        if at_if.depth != self._depth or not at_if.depth:
+            self.finish_item()
+            self._tokens = at_if.tokens[: at_if.length] if at_if.depth else []
+        self._depth, self._scopes = at_if.depth, at_if.scopes
 
     def finish_item(self) -> None:
         """Make an item of the tokens so far, unless they are only a `;`, and start anew."""
@@ -180,9 +175,13 @@ def split_items(tokens: Iterable[Token], namespace: Namespace = ()) -> list[Item
 def outline(source: Source) -> list[Item]:
     """Cut a file's code into its declarations and macro calls at namespace scope."""
     splitter, position = _Splitter(namespace=()), 0
-    for directive in source.directives:
+    state_at: dict[Directive, _StateAtIf] = {}
+    for directive, branches, _ in nested(source.directives):
         splitter.feed(code_tokens(source.data, position, directive.start))
-        splitter.meet_directive(directive.keyword)
+        if directive.keyword in OPENING:
+            state_at[directive] = splitter.state()
+        elif directive.keyword in CONTINUING and branches:
+            splitter.start_branch(state_at[branches[0]])
         position = directive.end
     splitter.feed(code_tokens(source.data, position))
     splitter.finish_item()
