@@ -12,6 +12,7 @@ from refactor.rewrites.kernels.exports.chooser import DEVICE_LINK, Chooser
 from refactor.rewrites.kernels.exports.classes import ClassDefinition, Classes
 from refactor.rewrites.kernels.exports.declarations import DeclaredSymbol
 from refactor.rewrites.kernels.exports.macro_header import provide_macro
+from refactor.rewrites.kernels.exports.mark_places import MarkPlacer
 from refactor.rewrites.kernels.exports.marks import Marks
 from refactor.rewrites.kernels.exports.options import Export
 from refactor.rewrites.left import Left
@@ -163,20 +164,19 @@ class Exporter:
     def _edits_to_mark(self, symbol: Symbol, declaration: DeclaredSymbol) -> list[Edit]:
         """Give the edits that mark one declaration, as `API int f()` or `API(int) f()`."""
         source, rule = declaration.source, self._rule
-        head = self.marks.past_separate_macros(
-            source, declaration.head_and_name, declaration.class_heads
-        )
         path, start = source.path, declaration.item.start
         places = self.chooser.places([declaration])
         if rule and not provide_macro(self._includer(path), rule, start):
             reason = f"no header that defines {rule.macro} can be included here"
             raise Left(reason, "Set `header` in the rule.", places=places)
         # A macro that the rule `replaces` gives way to the rule's own.
+        head = declaration.head_and_name
         if rule and (weaker := next((t for t in head if t.text in rule.replaces), None)):
             return [Edit(path, weaker.start, weaker.end, encode(rule.macro))]
         is_c = symbol.parameters is None  # a log shows none for a C function or a variable
         if not (macro := rule.macro if rule else self.marks.nearest(source, start, is_c=is_c)):
             raise Left(_NO_MARK, _LINK_IT, places=places)
+        head = MarkPlacer(self._project, self.marks, declaration, macro).head_after_mark(places)
         # The head ends in the name here, so a constructor's has nothing else, and no type to wrap.
         if not self.marks.wraps_result_type(macro) or len(head) <= 1:
             return [Edit(path, head[0].start, head[0].end, encode(f"{macro} {head[0].text}"))]

@@ -192,7 +192,12 @@ def test_a_mark_goes_after_a_macro_that_opens_a_scope(project, opening, closing)
 @pytest.mark.parametrize(
     "declaration",
     **table(
-        outside_result_type="@BOOL\nWINAPI\nh();",
+        either_may_be_the_type="BOOL\n@WINAPI\nh();",
+        before_a_calling_convention="#define CALL\n@BOOL CALL h();",
+        outside_result_type="@SDK_STATUS const* h();",
+        outside_template="@SDK::LIST<int> h();",
+        as_its_neighbour_has_it="LIB_API SDK_STATUS SDK_CALL g();\n@SDK_STATUS SDK_CALL h();",
+        after_a_macro_for_an_attribute="#define PURE [[nodiscard]]\nPURE @int h();",
         after_a_pragma='#define QUIET _Pragma("GCC diagnostic push")\nQUIET\n@int h();',
         after_a_linkage='#define EXTERN_C extern "C"\nEXTERN_C @int h();',
         after_an_attribute="G_BEGIN_DECLS\n[[nodiscard]] @int h();",
@@ -203,3 +208,42 @@ def test_a_mark_stands_where_the_declaration_starts(project, declaration):
     project.write({"api.h": API, "lib.h": header.replace("@", ""), "lib.cc": "int h() {}\n"})
     mend(project, GNU.format("h()"))
     assert project.read("lib.h") == header.replace("@", "LIB_API ")
+
+
+GNU_MARK = '__attribute__((visibility("default")))'
+STANDARD_MARK = '[[gnu::visibility("default")]]'
+
+
+def write_with_outside_macro(project, mark, meaning, declaration):
+    """Write a header that needs a mark, and a definition of its SDK_WORD that only g++ sees."""
+    closing = "}" * meaning.count("{")
+    project.write(
+        {
+            "../sdk/sdk.h": f"#define SDK_WORD {meaning}\ntypedef int SDK_INT;\n",
+            "lib.h": f"#include <sdk.h>\n#define LIB_API {mark}\nLIB_API void Other();\n"
+            f"{declaration};\n{closing}\n",
+            "lib.cc": f'#include "lib.h"\n{declaration} {{ return 0; }}\n{closing}\n',
+        }
+    )
+
+
+def is_exported(project):
+    flags = ["-I../sdk", "-fvisibility=hidden", "-fPIC", "-shared", "-Werror=attributes"]
+    succeed(["g++", *flags, "lib.cc", "-o", "../liba.so"], project.root)
+    return "Wanted" in succeed(["nm", "-D", "../liba.so"], project.root).out
+
+
+@pytest.mark.parametrize("meaning", ['extern "C++"', 'extern "C++" {', "const", "[[nodiscard]]"])
+@pytest.mark.parametrize("rest", [" char* Wanted()", "\nchar* Wanted()", " SDK_INT* Wanted()"])
+def test_a_mark_is_right_whatever_an_outside_macro_means(project, meaning, rest):
+    write_with_outside_macro(project, GNU_MARK, meaning, f"SDK_WORD{rest}")
+    mend(project, GNU.format("Wanted()"))
+    assert is_exported(project)
+
+
+@pytest.mark.parametrize("meaning", ['extern "C++" {', "const"])
+def test_a_mark_that_must_come_first_waits_for_an_outside_macros_header(project, meaning):
+    write_with_outside_macro(project, STANDARD_MARK, meaning, "SDK_WORD\nchar* Wanted()")
+    assert "SDK_WORD" in mend(project, GNU.format("Wanted()"), status=1).err
+    mend(project, GNU.format("Wanted()"), "-I", "../sdk")
+    assert is_exported(project)
