@@ -96,7 +96,10 @@ def test_offsets_map_both_ways_around_several_edits():
         if not draft.is_replaced(old):
             new = draft.current_offset(old)
             assert (draft.current[new], draft.original_offset(new)) == (byte, old)
-            assert draft.original_offset.end(new + 1) in (old + 1, old + 4)  # `c` ends where a cut does
+            assert draft.original_offset.end(new + 1) in (
+                old + 1,
+                old + 4,
+            )  # `c` ends where a cut does
 
 
 def test_a_plan_lists_the_files_that_differ_and_who_wrote_each_line():

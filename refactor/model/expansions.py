@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from refactor.model.definitions import Definition
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project
+from refactor.syntax.cpp.branches import directive_before
 from refactor.syntax.cpp.neighbours import (
     callee_before,
     callees_around,
@@ -18,7 +19,7 @@ from refactor.syntax.cpp.neighbours import (
     tokens_before,
 )
 from refactor.syntax.preprocessor.conditions import Branch
-from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, LookUp, with_forms
 from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes, lexemes_of, on_one_line
 from refactor.syntax.preprocessor.logic import conditions_differ
 from refactor.syntax.preprocessor.tokens import code_tokens
@@ -26,6 +27,7 @@ from refactor.syntax.source import Source
 
 _T = TypeVar("_T")
 _MOST_COMBINATIONS = 12
+OTHER_ARGUMENT = "an_argument_"
 
 
 class Stretch(NamedTuple):
@@ -50,10 +52,16 @@ def outermost_call(project: Project, source: Source, start: int, end: int) -> St
     for callee, group in callees_around(source, start):
         if is_macro(callee.text):
             start, end = callee.start, max(end, group.end)
-    # A macro before it may end in the name of another, which looks for a `(`.
-    if (neighbour := callee_before(source, start)) and is_macro(neighbour.text):
+    # A macro before it may end in the name of another, which looks for a `(` up to a directive.
+    neighbour = callee_before(source, start)
+    if neighbour and is_macro(neighbour.text) and not _follows_directive(source, start):
         start = neighbour.start
     return Stretch(source, start, end_of_calls(source, end))
+
+
+def _follows_directive(source: Source, offset: int) -> bool:
+    """Whether a directive stands between a place in code and the token before it."""
+    return not source.directive_at(offset) and directive_before(source, offset) is not None
 
 
 def widened_by_a_token(stretch: Stretch) -> Stretch:
@@ -160,6 +168,31 @@ def expansions_of(project: Project, source: Source, offset: int, text: str) -> l
             expander = Expander(macro_lookup_at(project, source, offset, variant))
             found.append(on_one_line(expander.expand(lexemes_of(text))))
     return list(dict.fromkeys(found))
+
+
+def made_up_expansions(
+    project: Project,
+    definition: Definition,
+    arguments: Mapping[int, str],
+    known: Mapping[str, MacroForm],
+) -> Iterator[list[Lexeme]]:
+    """Expand a made-up call of one definition under each variant, to see what it does with words.
+
+    `arguments` has them by position, and any other is `OTHER_ARGUMENT`. `known` defines more
+    macros.
+    """
+    if not (form := definition.form):
+        return
+    count = max(len(form.parameters or ()), max(arguments, default=-1) + 1)
+    listed = ", ".join(arguments.get(position, OTHER_ARGUMENT) for position in range(count))
+    for variant in variants():
+        # In its body, a macro sees the helpers that are defined after it too.
+        helpers = macro_lookup_at(project, definition.source, definition.start, variant)
+        expander = Expander(with_forms(helpers, {**known, form.name: form}))
+        with suppress(ExpansionPastLimit):
+            tokens = expander.expand(lexemes_of(f"{form.name}({listed})"))
+            if not expander.faults:  # as when the call has too many arguments
+                yield tokens
 
 
 def readings(

@@ -24,6 +24,7 @@ from refactor.syntax.source import Source, per_source
 _OPERAND = re.compile(rb"[\s\\]*(\w*)")
 _MOST_CALLS = 500  # of one macro
 _SHORTEST_NEEDLE = 3
+_COMMENT_STARTS = (" /", "  /")  # after a macro's body
 
 
 class Paste(NamedTuple):
@@ -160,7 +161,7 @@ def stems_of_pastes(
         needle for head, endings in tails.items() for needle in _needles_for_head(head, endings)
     }
     for piece in project.macros.matching(needles, tails.__contains__, project.code_paths):
-        if piece.is_code and _may_start(piece, tails[piece.name]):
+        if piece.is_code and _may_start(project, piece, tails[piece.name]):
             yield piece
 
 
@@ -173,24 +174,24 @@ def _needles_for_head(head: str, tails: list[str]) -> list[str]:
     """Give the strings to search for, to find where the word `head` may be pasted to a tail.
 
     A search for a few letters finds too much, so it takes in what must follow them: a `##`, or the
-    end of an argument or a line. A word of one or two letters counts only before a `##` or as a
-    first argument, as in `CAT(a, _API)`, unless it is in capitals and some tail is as short.
+    end of an argument or a line. With one or two letters it takes in what comes before them too,
+    unless some tail is as short: such a name is rare, and its head may stand anywhere.
     """
     letters = head.lstrip("_")
     if len(letters) > _SHORTEST_NEEDLE:
         return [letters[: _SHORTEST_NEEDLE + 1]]  # one needle serves all heads that start so
     pasted = [f"{letters}#", f"{letters} #"]
-    if not _is_short(head) or (head.isupper() and any(map(_is_short, tails))):
-        return pasted + [letters + ending for ending in (*",)\r\n", " ,", " )")]
-    # A word in capitals is rare enough to be sought with blanks around it too.
-    spaced = [f" {head},", f"\t{head},", f"({head} ,", f" {head} ,"] if head.isupper() else []
-    return [*pasted, f"({head},", *spaced]
+    if not _is_short(head) or any(map(_is_short, tails)):
+        return pasted + [letters + ending for ending in (*",)\r\n", " ,", " )", *_COMMENT_STARTS)]
+    as_argument = [f"({head},", f" {head},", f"\t{head},", f"({head} ,", f" {head} ,"]
+    as_body = [f" {head}{ending}" for ending in ("\r", "\n", *_COMMENT_STARTS)]
+    return pasted + as_argument + as_body
 
 
-def _may_start(piece: Occurrence, tails: list[str]) -> bool:
+def _may_start(project: Project, piece: Occurrence, tails: list[str]) -> bool:
     """Whether `##` may join a word to one of `tails`: it is in a paste, or is an argument.
 
-    Short words are everywhere, so such a word must also look like a macro's argument.
+    Short words are everywhere, so such a word must also go to a macro that may paste it.
     """
     if piece.role is Role.PASTED:
         pastes = (p for p in _pastes_in(piece.source) if p.operands[0].start == piece.start)
@@ -203,15 +204,12 @@ def _may_start(piece: Occurrence, tails: list[str]) -> bool:
         return False
     if not following[0] or not _is_short(piece.name):
         return True
-    if (
-        following[0] == ","
-        and len(following) > 1
-        and any(tail.startswith(following[1]) for tail in tails)
-    ):
-        # The next argument starts a tail, as in `CAT(a, _API)`.
-        return text_before(piece.source, piece.start) == "(" or piece.name.isupper()
-    # Otherwise both the word and what it is passed to must be in capitals, as macros are.
-    return piece.name.isupper() and nearest_callee(piece.source, piece.start).rstrip("_").isupper()
+    callee = nearest_callee(piece.source, piece.start)
+    if project.bindings.is_macro(callee):
+        return project.bindings.may_paste_or_quote(callee)
+    # Of any other callee, the next argument must start a tail, as in `CAT(a, _API)`.
+    is_before_tail = following[0] == "," and any(t.startswith(following[-1]) for t in tails)
+    return is_before_tail or bool(project.outside_definitions(callee))
 
 
 def uses_pasted_into_other_names(

@@ -1,23 +1,22 @@
 """The arguments that a macro makes strings of with `#`, by itself or through other macros."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from refactor.model.definitions import Definition
-from refactor.model.expansions import definitions_lookup, macro_lookup_at, variants
+from refactor.model.expansions import definitions_lookup, made_up_expansions
 from refactor.model.includes import reachable_from
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project, per_project
 from refactor.syntax.cpp.neighbours import (
+    Group,
     callees_around,
     names_called_in,
     possible_callees,
     tokens_after,
 )
-from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit, with_forms
-from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm, lexemes_of
+from refactor.syntax.preprocessor.lexemes import Lexeme, MacroForm
 from refactor.syntax.preprocessor.tokens import Kind, code_tokens, count_outer_commas, split_list
 from refactor.syntax.source import Source
 
@@ -27,6 +26,7 @@ _ARGUMENT_MACRO = MacroForm.written(_ARGUMENT, _EXPANSION)
 _BEFORE_DATA = ("", "return", "=", "{", ",", "?", ":")
 _LONGEST_CALL = 200  # tokens
 _Definitions = tuple[Definition, ...]  # those that one macro may have at a place
+_PassedMacros = tuple[tuple[int, _Definitions], ...]  # each with its position among the arguments
 
 
 class Quotation(NamedTuple):
@@ -51,9 +51,23 @@ def quotations_at(project: Project, source: Source, offset: int) -> Iterator[Quo
         else:
             meanings = _meanings_at(project, callee.text, source, offset)
         position = count_outer_commas(token.text for token in earlier) if meanings else 0
+        others = _quoting_macros_among(project, source, parentheses) if meanings else ()
         for definitions in meanings:
-            if quotation := _quotation_of_argument(project, definitions, position):
+            if quotation := _quotation_of_argument(project, definitions, position, others):
                 yield quotation
+
+
+def _quoting_macros_among(project: Project, source: Source, parentheses: Group) -> _PassedMacros:
+    """List the arguments of a call that name a macro which may quote, as in `CALL(STR, x)`."""
+    call = list(islice(tokens_after(source, parentheses.start), _LONGEST_CALL))
+    arguments, _ = split_list(call, opening=0) or ([], 0)
+    return tuple(
+        (position, meaning)
+        for position, argument in enumerate(arguments)
+        if len(argument) == 1
+        for meaning in _meanings_at(project, argument[0].text, source, parentheses.start)
+        if meaning
+    )
 
 
 def _meanings_at(project: Project, name: str, source: Source, offset: int) -> list[_Definitions]:
@@ -143,14 +157,14 @@ def _may_quote(project: Project, name: str) -> bool:
 
 @per_project
 def _quotation_of_argument(
-    project: Project, definitions: _Definitions, position: int
+    project: Project, definitions: _Definitions, position: int, passed: _PassedMacros
 ) -> Quotation | None:
-    """Say how a macro quotes its argument at a position, from 0.
+    """Say how a macro quotes its argument at a position, from 0, when it is `passed` other macros.
 
     Give None if it never does, or only for a message about code that it also evaluates.
     """
     strings, is_data, is_also_code = list[str](), False, False
-    for tokens in _expansions_of_made_up_call(project, definitions, position):
+    for tokens in _expansions_with_marked_argument(project, definitions, position, passed):
         words = [token.text for token in tokens]
         for index, token in enumerate(tokens):
             if _ARGUMENT not in token.text and _EXPANSION not in token.text:
@@ -167,24 +181,16 @@ def _quotation_of_argument(
     return Quotation(definitions[0].name, is_expanded_first, is_also_code)
 
 
-def _expansions_of_made_up_call(
-    project: Project, definitions: _Definitions, position: int
+def _expansions_with_marked_argument(
+    project: Project, definitions: _Definitions, position: int, passed: _PassedMacros
 ) -> Iterator[list[Lexeme]]:
     """Expand a call with `_ARGUMENT` at a position, for each definition that the macros have."""
+    arguments = {at: meaning[0].name for at, meaning in passed} | {position: _ARGUMENT}
     for definition in definitions:
-        if not (form := definition.form):
-            continue
-        arguments = ["other"] * max(len(form.parameters or ()), position + 1)
-        arguments[position] = _ARGUMENT
-        call = lexemes_of(f"{form.name}({', '.join(arguments)})")
-        for variant in variants():
-            # In its body, a macro sees the helpers that are defined after it too.
-            helpers = macro_lookup_at(project, definition.source, definition.start, variant)
-            expander = Expander(with_forms(helpers, {form.name: form, _ARGUMENT: _ARGUMENT_MACRO}))
-            with suppress(ExpansionPastLimit):
-                tokens = expander.expand(call)
-                if not expander.faults:  # as when the call has too many arguments
-                    yield tokens
+        known = {_ARGUMENT: _ARGUMENT_MACRO} | {
+            form.name: form for _, meaning in passed if (form := meaning[0].form)
+        }
+        yield from made_up_expansions(project, definition, arguments, known)
 
 
 def _leads_to_data(before: Sequence[str]) -> bool:

@@ -77,6 +77,10 @@ def is_cmakes_own(name: str) -> bool:
     return name.startswith(("CMAKE_", "CTEST_", "CPACK_")) or is_listed or is_of_a_package_file
 
 
+def is_posix_function(name: str) -> bool:
+    return name in _names_in_data_file("posix_declared")
+
+
 def c_headers_declaring(type_name: str) -> list[str]:
     """List the headers of ISO C that declare a type, the smallest first."""
     return _headers_by_type("c_types").get(type_name, [])

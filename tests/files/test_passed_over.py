@@ -76,3 +76,19 @@ def test_wide_text_that_cannot_be_edited_is_named_if_it_uses_the_name(project, p
     project.write({"a.h": DEFINITION, path: "add_definitions(-DPT_X)\n".encode(codec)})
     assert f"left PT_X in {path}: it holds NUL bytes" in project.refuses("--strict", *FAMILY).err
     project.write({path: "nothing\n".encode(codec)}).apply("--strict", *FAMILY)
+
+
+@pytest.mark.parametrize(
+    ("makefile", "status"),
+    [
+        ("all: sub/src/b.cc", 1),
+        ("S = $(wildcard sub/src/*.cc)", 1),
+        ("S = sub/**/*.cc", 1),
+        ("", 0),
+    ],
+)
+def test_a_client_in_a_submodule_stops_a_rename_if_the_build_names_it(project, makefile, status):
+    project.write({"a.h": DEFINITION, "Makefile": f"{makefile}\n"}).commit()
+    Project(project / "sub").write({"src/b.cc": f'#include "a.h"\n{USE}'}).commit()
+    run = project.run("apply", *FAMILY)
+    assert (run.status, "PT_X in sub/src/b.cc" in run.err) == (status, True)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from refactor.model.expansions import expansions_of
+from refactor.model.expansions import OTHER_ARGUMENT, expansions_of, made_up_expansions
 from refactor.model.project import Project, per_project
 from refactor.model.quotations import quotation_of_body, quotations_at
 from refactor.rewrites.left import Left
@@ -14,11 +14,10 @@ from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, tagged
 from refactor.syntax.cpp.neighbours import possible_callees
 from refactor.syntax.cpp.signatures import split_parameters, tokens_of
-from refactor.syntax.preprocessor.tokens import decode, words_of
+from refactor.syntax.preprocessor.tokens import Kind, decode, words_of
 from refactor.syntax.source import Source
 
 _STRAY_COMMAS = {("(", ","), ("{", ","), ("<", ","), (",", ","), (",", ")"), (",", ">")}
-_DUMMY_ARGUMENT = "an_argument_"
 
 
 def check_arguments(project: Project, pattern: CodePattern, match: Replacement) -> None:
@@ -87,15 +86,14 @@ def _pastes_an_argument(project: Project, name: str) -> bool:
     bindings = project.bindings
     if not (bindings.is_macro(name) and bindings.may_paste_or_quote(name)):
         return False
-    for definition in bindings.definitions(name):
-        parameters = definition.form.parameters if definition.form else None
-        source = project.source(definition.path)
-        call = f"{name}({', '.join([_DUMMY_ARGUMENT] * len(parameters or ()))})"
-        for text in expansions_of(project, source, len(source.data), call):
-            names = (word for word in words_of(text) if not word.endswith('"'))
-            if any(_DUMMY_ARGUMENT in word and word != _DUMMY_ARGUMENT for word in names):
-                return True
-    return False
+    return any(
+        token.kind is not Kind.STRING
+        and OTHER_ARGUMENT in token.text
+        and token.text != OTHER_ARGUMENT
+        for definition in bindings.definitions(name)
+        for tokens in made_up_expansions(project, definition, arguments={}, known={})
+        for token in tokens
+    )
 
 
 def _check_empty_lists(project: Project, pattern: CodePattern, match: Replacement) -> None:

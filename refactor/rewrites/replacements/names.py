@@ -13,7 +13,7 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import DUMMY_PREFIX
 from refactor.rewrites.replacements.sites import Site
 from refactor.syntax.cpp.blocks import Scope, blocks_around
-from refactor.syntax.cpp.neighbours import text_before
+from refactor.syntax.cpp.neighbours import qualifier_before, text_before
 from refactor.syntax.cpp.operands import Words, is_name
 from refactor.syntax.cpp.scopes import Declaration, declarations_of
 from refactor.syntax.cpp.snippets import declared_for_later, declared_in, needs_cpp
@@ -118,6 +118,8 @@ def _check_name_is_not_hidden(site: Site, name: NewName) -> None:
     declarations = site.project.declarations
     for source, offset in _places_of_lookup(site, name.text):
         nearer = declarations.local(name.text, source, offset)
+        if nearer and _brings_in_the_only_one(site.project, nearer, name.text):
+            continue
         # After `::` it is a using-declaration, such as `using std::swap;`.
         is_local_variable = (
             nearer and not nearer.is_type and text_before(source, nearer.start) != "::"
@@ -183,6 +185,12 @@ def _declared_by_macros(project: Project, name: str, source: Source) -> list[Dec
                 Declaration(source, use.start, Scope.LOCAL, owner="", is_type=False, reach=reach)
             )
     return found
+
+
+def _brings_in_the_only_one(project: Project, local: Declaration, name: str) -> bool:
+    """Whether a local is `using lib::name`, and no other namespace has that name."""
+    owners = {f"{found.owner}::" for found in project.declarations.in_namespaces(name)}
+    return owners == {qualifier_before(local.source, local.start)}
 
 
 def _has_other_meaning(site: Site, name: str, source: Source) -> bool:

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import accumulate, chain
 
 from refactor.codes import FindingCode
 from refactor.files.base import IGNORED, UneditablePath
@@ -62,13 +62,19 @@ def find_out_of_reach(
 
 
 def _is_source_of_the_build(project: Project, file: UneditablePath) -> bool:
-    """Whether a build file names a source that includes one of the project's own headers."""
+    """Whether a source includes one of the project's own headers, and a build file names it.
+
+    A wildcard in one of its folders counts as naming it.
+    """
     if file.reason == IGNORED or not is_cpp_file(file.path):
         return False
     includes = includes_in(Source(file.path, file.content or b""))
     headers = (path for include in includes for path in project.includes.files_named(include.name))
-    is_client = any(map(project.can_edit, headers))
-    return is_client and any(project.search([file.path], project.macros.build_files))
+    if not any(map(project.can_edit, headers)):
+        return False
+    folders = accumulate(file.path.split("/")[:-1], posixpath.join)
+    wildcards = [f"{folder}/{sign}" for folder in folders for sign in "*%"]
+    return any(project.search([file.path, *wildcards], project.macros.build_files))
 
 
 def _may_hold(file: UneditablePath, name: str) -> Finding:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -18,7 +19,7 @@ from refactor.plan import Attention, Finding, Severity
 from refactor.run.self_check.revision import Revision
 from refactor.run.self_check.suspects import stays_and_is_editable
 from refactor.syntax.cpp.neighbours import tokens_after
-from refactor.syntax.preprocessor.expansion import Expander
+from refactor.syntax.preprocessor.expansion import Expander, ExpansionPastLimit
 from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes_of
 from refactor.syntax.preprocessor.logic import is_impossible
 from refactor.syntax.preprocessor.tokens import decode
@@ -102,7 +103,8 @@ def _pasted_by_outside_macros(project: Project, call: str) -> Iterator[str]:
 
     for variant in variants():
         expander = Expander(partial(look_up, variant))
-        expander.expand(lexemes_of(call))
+        with suppress(ExpansionPastLimit):  # the pastes up to there still count
+            expander.expand(lexemes_of(call))
         yield from (paste.result.text for paste in expander.pastes)
 
 

@@ -440,6 +440,18 @@ ACC = "template <class T> struct Acc { using type = long double; };"
         ),
         count=(f"{LIST} / #define N(T) +1 / const int kCount = 0 TYPES(N);", "makes a value"),
         returned_count=(f"{LIST} / #define N(T) +1 / int f() {{ return 0 TYPES(N); }}", "a value"),
+        overload=(
+            f"{LIST} / #define D(T) void g(T) {{}} / TYPES(D) / void g(double x) {{}}",
+            "second g",
+        ),
+        member=(
+            f"{LIST} / #define D(T) void g(T); / struct A {{ TYPES(D) void g(double); }};",
+            "second g",
+        ),
+        variable=(
+            f"{LIST} / #define D(T) T v_##T; / TYPES(D) / double v_double = 1;",
+            "second v_double",
+        ),
         tuple=(f"{LIST} / #define A(T) , T / std::tuple<char TYPES(A)> all;", "or a type"),
         trait_beside_the_type=(
             "template <class T> P<T, wider_t<T>> K(T) {} / template P<float, long> K(float);",
@@ -494,3 +506,23 @@ def test_a_known_class_of_another_library_is_no_alias(project):
     calls = "template void F<float>(float*, float); / template void F<at::Half>(at::Half*, float);"
     project.write({"k.cc": lines(f"{F} / {calls}")}).apply("--instantiate", "double like float")
     assert "F<double>" in project.read("k.cc")
+
+
+@pytest.mark.parametrize(
+    "other_use",
+    **table(
+        declared_twice="#define D(T) void g(T); / TYPES(D) / void g(double) {}",
+        another_overload="#define D(T) void g(T) {} / TYPES(D) / void g(double*) {}",
+        elsewhere="#define D(T) void g(T) {} / TYPES(D) / namespace n { void g(double) {} }",
+        in_class="#define D(T) void g(T); / struct A { TYPES(D) }; struct B { void g(double); };",
+    ),
+)
+def test_a_list_grows_beside_code_that_it_does_not_repeat(project, other_use):
+    assert "X(double)" in added(project, f"{LIST} / {other_use}", "double like float")
+
+
+@pytest.mark.parametrize("old", ["f16", "struct f16"])
+def test_a_class_that_a_function_hides_gets_its_key(project, old):
+    source = f"struct mode {{}}; int mode(); / {F} / template void F<{old}>({old}*, float);"
+    new = "template void F<struct mode>(struct mode*, float);"
+    assert added(project, source, "mode like f16") == new

@@ -545,6 +545,13 @@ int Twice(int);
         after_a_statement=("auto s = ALL(int a = 1; a = Twice(a););", True),
         through_an_alias=("#define S STR\nauto s = S(Twice(1));", True),
         in_a_list=("#define LIST(X) X(Twice(1))\nauto s = LIST(STR);", True),
+        passed_with_it=("#define CALL(m, x) m(x)\nauto s = CALL(STR, Twice(1));", True),
+        passed_after_it=("#define CALL(x, m) m(x)\nauto s = CALL(Twice(1), XSTR);", True),
+        passed_with_a_function=("#define CALL(m, x) m(x)\nint a = CALL(abs, Twice(1));", False),
+        passed_for_another=(
+            "#define CALL(m, x, y) m(x)[y]\nint a = CALL(STR, a, Twice(1));",
+            False,
+        ),
         once_redefined=("#define X(a) a\n#undef X\n#define X(a) #a\nauto s = X(Twice(1));", True),
         in_a_pragma=(
             "#define P(x) _Pragma(#x)\n#define W Twice(1)\n#define U(n) P(unroll n)\nU(W)",

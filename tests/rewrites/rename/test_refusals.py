@@ -103,3 +103,21 @@ def test_the_pack_accepts_one_collision_by_name(project):
     project.write({"a.h": twins.format("OTHER")}).refuses()
     project.write({"a.h": twins.format("2TA_KERNEL")}).apply()
     assert "PT_" not in project.read("a.h")
+
+
+@pytest.mark.parametrize(
+    ("name", "use"),
+    **table(
+        from_macros=("b2", "#define HEAD b\n#define TAIL 2\nint a = CAT(HEAD, TAIL);"),
+        with_a_comment=("b_LONG", "#define HEAD b  // first\nint a = CAT(HEAD, _LONG);"),
+        with_blanks=("b2", "#define TAIL 2\nint a = CAT( b, TAIL );"),
+        by_a_macro_in_small_letters=(
+            "B2",
+            "#define TAIL 2\n#define cat CAT\nint a = cat(B, TAIL);",
+        ),
+    ),
+)
+def test_a_name_that_is_pasted_from_a_short_start_is_not_lost(project, name, use):
+    joiners = "#define JOIN(x, y) x##y\n#define CAT(x, y) JOIN(x, y)\n"
+    project.write({"a.cc": f"{joiners}#define {name} 1\n{use}\n"})
+    assert name in project.refuses("--rename", f"{name}=NEW_NAME").err

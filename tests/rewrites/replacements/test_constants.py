@@ -156,8 +156,95 @@ IN_C = "static const int kN = 4;\n"
         member_array=("a.c", IN_C + "struct S { int a[N + 1]; };\n", False),
         static_array=("a.c", IN_C + "void f(void) { static int a[N]; }\n", False),
         enumerator=("a.c", IN_C + "enum { kM = N };\n", False),
-        local_array=("a.c", IN_C + "void f(void) { int a[N]; a[N - 1] = 0; }\n", True),
-        parameter=("a.c", IN_C + "void f(int a[N]);\n", True),
+        local_array=("a.c", IN_C + "void f(void) { int a[N]; }\n", False),
+        local_rows=("a.c", IN_C + "typedef int T;\nvoid f(void) { T x, *a[2][N]; }\n", False),
+        pointer_to_an_array=("a.c", IN_C + "void f(void) { int (*a)[N]; }\n", False),
+        parameter=("a.c", IN_C + "void f(int a[N]);\n", False),
+        unnamed_parameter=("a.c", IN_C + "void f(char *[N]);\n", False),
+        compound_literal=("a.c", IN_C + "void f(int* p) { p = (int[N]){0}; }\n", False),
+        literal_of_structs=(
+            "a.c",
+            IN_C + "struct P { int x; };\nvoid f(void* p) { p = (struct P[N]){0}; }\n",
+            False,
+        ),
+        cast_to_rows=("a.c", IN_C + "void f(void* p) { p = (int (*)[N])p; }\n", False),
+        size_of_an_array_type=("a.c", IN_C + "char a[sizeof(int[N])];\n", False),
+        index=("a.c", IN_C + "void f(int** a, int k) { a[0][N - 1] = k * a[N][0]; }\n", True),
+        index_of_a_result=(
+            "a.c",
+            IN_C + "int* g(int);\nint f(int* p) { return g(*p)[N]; }\n",
+            True,
+        ),
+        index_behind_a_pointer=("a.c", IN_C + "void f(int (*p)[9]) { (*p)[N] = 1; }\n", True),
+        index_of_a_member=(
+            "a.c",
+            IN_C + "struct P { int t[9]; };\nvoid f(struct P p) { p.t[N] = 1; }\n",
+            True,
+        ),
+        using_in_another_namespace=(
+            "a.cc",
+            IN_LIB + "namespace a { using namespace lib; }\nint x = N;\n",
+            False,
+        ),
+        inside_a_namespace_that_uses_it=(
+            "a.cc",
+            IN_LIB + "namespace a { using namespace lib; }\nnamespace a { int x = N; }\n",
+            True,
+        ),
+        using_one_that_uses_it=(
+            "a.cc",
+            IN_LIB + "namespace a { using namespace lib; }\nusing namespace a;\nint x = N;\n",
+            True,
+        ),
+        using_in_an_unnamed_namespace=(
+            "a.cc",
+            IN_LIB + "namespace { using namespace lib; }\nint x = N;\n",
+            True,
+        ),
+        using_in_another_function=(
+            "a.cc",
+            IN_LIB + "void f() { using namespace lib; }\nint x = N;\n",
+            False,
+        ),
+        declared_in_another_function=(
+            "a.cc",
+            IN_LIB + "void f() { using lib::kN; }\nint x = N;\n",
+            False,
+        ),
+        declared_in_this_function=("a.cc", IN_LIB + "int f() { using lib::kN; return N; }\n", True),
+        using_it_later=("a.cc", IN_LIB + "int x = N;\nusing namespace lib;\n", False),
+        declared_later=("a.cc", IN_LIB + "int x = N;\nusing lib::kN;\n", False),
+        only_an_alias=("a.cc", IN_LIB + "namespace l = lib;\nint x = N;\n", False),
+        using_in_an_unused_macro=(
+            "a.cc",
+            IN_LIB + "#define USE using namespace lib;\nint x = N;\n",
+            False,
+        ),
+        using_in_a_used_macro=(
+            "a.cc",
+            IN_LIB + "#define USE using namespace lib;\nUSE\nint x = N;\n",
+            True,
+        ),
+        using_in_the_same_macro=(
+            "a.cc",
+            IN_LIB + "#define F(f) int f() { using namespace lib; return N; }\nF(g)\n",
+            True,
+        ),
+        using_inside_a_macros_braces=(
+            "a.cc",
+            IN_LIB + "#define F(f) void f() { using namespace lib; }\nF(g)\nint x = N;\n",
+            False,
+        ),
+        passed_to_another_macro=(
+            "a.cc",
+            IN_LIB + "#define NS(n) namespace n {}\nNS(lib)\nint x = N;\n",
+            False,
+        ),
+        with_a_base_from_it=(
+            "a.cc",
+            IN_LIB + "namespace lib { struct B {}; }\nstruct D : lib::B { int x = N; };\n",
+            False,
+        ),
         size=("a.c", IN_C + "char a[sizeof(N)];\n", True),
         from_an_enum=("a.c", "enum { kN = 4 };\nint a[N];\n", True),
         label_in_cpp=("a.cc", IN_C + "void f(int x) { switch (x) { case N: break; } }\n", True),
@@ -170,7 +257,8 @@ def test_a_constant_replaces_a_macro_only_where_it_compiles(project, need, name,
     else:
         assert "kN" in project.refuses("--replace", "N=kN").text
         project.write({name: "#define N kN\n" + code})
-    compiled = execute([need("gcc"), "-fsyntax-only", name], project.root)
+    # MSVC has no arrays of variable length, and elsewhere their `sizeof` is no constant.
+    compiled = execute([need("gcc"), "-fsyntax-only", "-Werror=vla", name], project.root)
     assert (compiled.status == 0) == is_right
 
 

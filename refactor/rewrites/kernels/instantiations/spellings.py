@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
+from refactor.model.hidden_classes import key_needed_for
 from refactor.model.system_types import DURATIONS
 from refactor.model.templates.meanings import Likeness, Viewpoint
 from refactor.model.type_trees import is_default_argument, type_tree
 from refactor.syntax.cpp.declarations import aliases_with
+from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.cpp.outline import Namespace, outline
 from refactor.syntax.cpp.signatures import Words, tokens_of, words
 from refactor.syntax.cpp.snippets import is_primitive_type
@@ -104,26 +107,39 @@ def relative(demangled: Words, scope: Viewpoint) -> Words:
     If the short name would mean something else there, keep the namespaces, or else start with `::`.
     """
     full = _without_defaults(tokens_of(demangled))
+    for option in (_without_namespaces(full, scope.namespace), full):
+        is_same_type = scope.meaning(option) == scope.meaning_in_symbol(full)
+        if is_same_type and not _is_shadowed(option, full, scope):
+            return _with_class_keys(option, scope)
+    return _with_class_keys(_qualified_globally(full, scope), scope)
+
+
+def _without_namespaces(full: Words, namespace: Namespace) -> Words:
+    """Drop the qualifiers that a place is inside: in `a::b`, `a::b::T` and `a::U` give T and U."""
     short: list[str] = []
-    # Drop each leading `n::` that the place is inside: in `a::b`, `a::b::T` and `a::U` give `T`
-    # and `U`.
     depth = 0  # how many of the place's namespaces have been dropped from the current name
     for index, word in enumerate(full):
-        if word == "::" and depth and full[index - 1] == scope.namespace[depth - 1]:
+        if word == "::" and depth and full[index - 1] == namespace[depth - 1]:
             continue
         starts_name = bool(depth) or full[index - 1 : index] != ("::",)
         is_next = starts_name and full[index + 1 : index + 2] == ("::",)
-        if is_next and scope.namespace[depth : depth + 1] == (word,):
+        if is_next and namespace[depth : depth + 1] == (word,):
             depth += 1
         else:
             short.append(word)
             depth = 0
-    for option in (tuple(short), full):
-        if scope.meaning(option) == scope.meaning_in_symbol(full) and not _is_shadowed(
-            option, full, scope
-        ):
-            return option
-    return _qualified_globally(full, scope)
+    return tuple(short)
+
+
+def _with_class_keys(spelled: Words, scope: Viewpoint) -> Words:
+    """Put `struct` or its like before each name that a function or a variable hides."""
+    project, keyed = scope.translation_unit.project, list[str]()
+    for is_name_part, run in groupby(spelled, lambda word: word == "::" or is_name(word)):
+        part = tuple(run)
+        if is_name_part and (key := key_needed_for(project, part, scope.source.path)):
+            keyed.append(key)
+        keyed += part
+    return tuple(keyed)
 
 
 def _name_start_indexes(spelled: Words) -> Iterator[int]:

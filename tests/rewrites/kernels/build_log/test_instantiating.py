@@ -624,3 +624,27 @@ def test_an_enum_gets_its_header(project):
         '#include "e.h"'
         in mend_and_run(library_without(project, '#include "e.h"', "Colour"))["k.cc"]
     )
+
+
+@pytest.mark.parametrize(
+    ("declaration", "spelled"),
+    **table(
+        of_the_system=("#include <sys/stat.h>", "struct stat"),
+        of_the_project=("union mode { int a; }; / int mode();", "union mode"),
+        in_a_namespace=("namespace n { struct zone {}; extern int zone; }", "struct n::zone"),
+    ),
+)
+def test_a_class_that_a_function_or_variable_hides_is_written_with_its_key(
+    project, declaration, spelled
+):
+    project.write(
+        {
+            "f.h": lines(f"{declaration} / template <class T> void F(const T*);"),
+            "f.cc": lines(
+                '#include "f.h" / template <class T> void F(const T*) {} / '
+                "template void F<int>(const int*);"
+            ),
+            "main.cc": lines(f'#include "f.h" / int main() {{ F<{spelled}>(nullptr); }}'),
+        }
+    )
+    assert mend_and_run(project)["f.cc"][-1] == f"template void F<{spelled}>(const {spelled}*);"

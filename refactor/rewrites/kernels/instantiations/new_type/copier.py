@@ -72,7 +72,7 @@ def _copy_origin(copies: Copies, sibling: Entry) -> None:
     # `places` are where the old type is spelled, and `text` has the new type there.
     if not (places := types.places(origin.tokens, scope)):
         return  # the type stands in a macro's body
-    text = types.applied(source.data, origin.tokens, places)
+    text = types.applied(source, origin.tokens, places)
     made = copies.census.catalogue.expanded(lexemes_of(text), scope, origin)
     site = copies.site_beside(sibling)
     if not (fresh := copies.not_yet_existing(site, made)):

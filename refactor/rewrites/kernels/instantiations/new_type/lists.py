@@ -67,7 +67,7 @@ def registrations_lacking(
         for source, argument in _types_as_written(census, unit.source, registration.types):
             if substitution.is_old(words(argument), scope):
                 whole_argument = Spelling(argument, depth=0)  # it stands inside no `<...>`
-                text = substitution.applied(source.data, argument, places=[whole_argument])
+                text = substitution.applied(source, argument, places=[whole_argument])
                 yield registration, source, argument, text
                 break
 

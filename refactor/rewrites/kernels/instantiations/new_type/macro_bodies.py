@@ -4,17 +4,18 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from refactor.model.definitions import Definition
-from refactor.model.expansions import outermost_call, readings, uses_through_other_macros
-from refactor.model.occurrences import Occurrence
-from refactor.model.project import Project
+from refactor.model.expansions import uses_through_other_macros
 from refactor.model.templates.census import instantiates_or_specializes
 from refactor.model.templates.entries import Entry
 from refactor.rewrites.kernels.instantiations.additions import BY_HAND
 from refactor.rewrites.kernels.instantiations.new_type import lists
 from refactor.rewrites.kernels.instantiations.new_type.copies import Copies
+from refactor.rewrites.kernels.instantiations.new_type.other_uses import (
+    check_use_can_grow,
+    check_use_repeats_nothing,
+)
 from refactor.rewrites.kernels.instantiations.sites import LineSite
 from refactor.rewrites.left import Left
-from refactor.syntax.cpp.blocks import Scope, blocks_around, head_before
 from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.cpp.outline import item_at, split_items
 from refactor.syntax.preprocessor.conditions import spelled_condition
@@ -64,7 +65,7 @@ def _extend_macro(copies: Copies, definition: Definition, item: Tokens, example:
     ]
     if not places_of_old_type:
         return
-    copy = types.applied(source.data, item, places_of_old_type)
+    copy = types.applied(source, item, places_of_old_type)
     results = _try_at_each_call(copies, definition, form, item, copy)
     fresh = [entry for _, entries in results.additions for entry in entries]
     are_requested = [types.covers_template(entry.signature.names) for entry in fresh]
@@ -76,8 +77,10 @@ def _extend_macro(copies: Copies, definition: Definition, item: Tokens, example:
         raise Left("this list also serves other templates", BY_HAND)
     if condition := next((site.condition for site, _ in results.additions if site.condition), None):
         raise Left(f"it needs {spelled_condition(condition)}, and a macro can hold no #if", BY_HAND)
+    with_only_copy = form._replace(body=tuple(lexemes_of(copy)))
     for use in uses_through_other_macros(copies.project, [definition.name]):
-        _check_use_can_grow(copies.project, use)
+        check_use_can_grow(copies.project, use)
+        check_use_repeats_nothing(copies.census, use, form, with_only_copy)
     # A copy of `X(kF32, float)` repeats the tag kF32, and so any name that is made from it.
     if (tag := _tag_of_row(copies, item, form, fresh)) and _has_other_uses(copies, definition):
         raise Left(f"this list also makes code that needs another name than {tag}", BY_HAND)
@@ -143,20 +146,6 @@ def _has_other_uses(copies: Copies, definition: Definition) -> bool:
         not (item := item_at(use.source, use.start)) or (use.path, item.start) not in instantiating
         for use in uses_through_other_macros(copies.project, [definition.name])
     )
-
-
-def _check_use_can_grow(project: Project, use: Occurrence) -> None:
-    """Raise Left if a list's use would not stay right with one more item, as a count would not."""
-    source, block = use.source, next(blocks_around(use.source, use.start), None)
-    if block and (block.scope is Scope.ENUM or block.is_initializer):
-        raise Left("this list also fills an enum or a table, whose items would move", BY_HAND)
-    call = outermost_call(project, source, use.start, use.end)
-    head = head_before(source, call.start)
-    is_in_brackets = head.count("(") > head.count(")") or head.count("<") > head.count(">")
-    if source.directive_at(use.start) or is_in_brackets or "=" in head or "return" in head:
-        raise Left("this list also makes a value or a type, which would change", BY_HAND)
-    if any(token.text == "case" for _, tokens in readings(project, call) for token in tokens):
-        raise Left("this list also fills a switch, which needs a label for each type", BY_HAND)
 
 
 def _statements_expanding(copies: Copies, definition: Definition) -> Iterator[Entry]:

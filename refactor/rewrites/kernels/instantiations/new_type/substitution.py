@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from refactor.model.hidden_classes import KEYS, key_needed_for
 from refactor.model.templates.census import Census
 from refactor.model.templates.entries import Entry
 from refactor.model.templates.meanings import Viewpoint
@@ -12,6 +13,7 @@ from refactor.plan import Edit, splice
 from refactor.rewrites.kernels.instantiations.new_type.options import Wish
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.members import with_members
+from refactor.syntax.cpp.neighbours import text_before
 from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.signatures import Signature, Words, read_signature, words
@@ -26,6 +28,7 @@ from refactor.syntax.preprocessor.tokens import (
     split_list,
     words_of,
 )
+from refactor.syntax.source import Source
 
 # What these give is the same for every type that has it.
 _NOT_VARYING = {"enable_if", "enable_if_t", "size_type", "difference_type"}
@@ -272,22 +275,26 @@ class TypeSwap:
                 return found
         return []
 
-    def applied(self, data: bytes, tokens: Tokens, places: Sequence[Spelling]) -> str:
+    def applied(self, source: Source, tokens: Tokens, places: Sequence[Spelling]) -> str:
         """Give the text of some tokens, with the new type at each of `places`.
 
         Where both types are plain names, a qualifier stays: `ns::half` becomes `ns::bfloat16`.
         """
+        is_keyed = self.new[0] in KEYS
+        key = None if is_keyed else key_needed_for(self._census.project, self.new, source.path)
         edits = set()
         for spelling, _ in places:
-            keeps_qualifier = (
-                len(self.old) == len(self.new) == 1 and spelling[-1].text == self.old[0]
-            )
+            first, last = spelling[0], spelling[-1]
+            keeps_qualifier = len(self.old) == len(self.new) == 1 and last.text == self.old[0]
             can_be_qualified = self.new[0] not in KEYWORDS and "::" in words(spelling)
-            start = (
-                spelling[-1].start if keeps_qualifier and can_be_qualified else spelling[0].start
+            qualifier = decode(source.data[first.start : last.start])
+            text = (
+                qualifier + self.wish.new if keeps_qualifier and can_be_qualified else self.wish.new
             )
-            edits.add(Edit("", start, spelling[-1].end, encode(self.wish.new)))
-        return decode(splice(data, sorted(edits), tokens[0].start, tokens[-1].end))
+            if key and text_before(source, first.start) not in KEYS:
+                text = f"{key} {text}"
+            edits.add(Edit("", first.start, last.end, encode(text)))
+        return decode(splice(source.data, sorted(edits), tokens[0].start, tokens[-1].end))
 
 
 def _member_templates_of(given: Signature, scope: Viewpoint) -> Iterator[Signature]:

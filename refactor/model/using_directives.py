@@ -1,0 +1,100 @@
+"""Where `using namespace` makes a namespace's names visible without their qualifier."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from refactor.model.expansions import outermost_call, readings, uses_through_other_macros
+from refactor.model.includes import reachable_from
+from refactor.model.namespaces import Namespaces
+from refactor.model.occurrences import Occurrence
+from refactor.model.project import Project, per_project
+from refactor.syntax.cpp.blocks import Scope, blocks_around, head_before
+from refactor.syntax.cpp.neighbours import nearest_callee, text_after
+from refactor.syntax.source import Source
+
+HERE = ""  # stands for the global namespace, and for a block around the place that is asked about
+
+
+class _UsingDirective(NamedTuple):
+    """A `using namespace`, or a macro's call that makes one."""
+
+    source: Source
+    reach: range  # where its own file has it in force
+    into: str | None  # the namespace that it stands in, or None for one in a function
+
+
+def namespaces_that_see(project: Project, namespace: str, source: Source, offset: int) -> set[str]:
+    """Name the namespaces that have one's names at a place: itself, and those that use it.
+
+    `HERE` is among them if the place itself has those names, whatever namespace it is in.
+    """
+
+    def users_of(used: str) -> Iterator[str]:
+        if used == HERE:
+            return
+        for directive in _directives_for(project, used, source.path):
+            if directive.source == source and offset in directive.reach:
+                yield directive.into or HERE
+            elif directive.source != source and directive.into is not None:
+                yield directive.into
+
+    return set(reachable_from([namespace], users_of))
+
+
+@per_project
+def _directives_for(project: Project, namespace: str, path: str) -> list[_UsingDirective]:
+    """List the directives in a file and its includes that use a namespace, or an alias of it."""
+    paths = sorted(project.includes.unit_of(path))
+
+    def mentions_of(name: str) -> Iterator[Occurrence]:
+        for mention in project.macros.occurrences([name], paths):
+            # In `using lib::name` it only qualifies what is used.
+            is_qualifier = text_after(mention.source, mention.end) == "::"
+            if mention.is_code and (mention.enclosing_macro or not is_qualifier):
+                yield mention
+
+    def aliases_of(name: str) -> Iterator[str]:
+        heads = (head_before(mention.source, mention.start) for mention in mentions_of(name))
+        return (h[h.index("=") - 1] for h in heads if "namespace" in h and "=" in h)
+
+    return [
+        directive
+        for name in reachable_from([namespace], aliases_of)
+        for mention in mentions_of(name)
+        for directive in _directives_made_by(project, mention)
+        if directive.source.path in paths
+    ]
+
+
+def _directives_made_by(project: Project, mention: Occurrence) -> Iterator[_UsingDirective]:
+    """Yield the directives that come of a namespace's name: in place, or through macros."""
+    source, start = mention.source, mention.start
+    follows_using = "using" in head_before(source, start)
+    macro = mention.enclosing_macro
+    if macro and follows_using:
+        is_in_braces = any(blocks_around(source, start))
+        for use in uses_through_other_macros(project, [macro.name.text]):
+            if is_in_braces:  # so it serves nothing but that macro's own expansion
+                yield _UsingDirective(use.source, range(use.start, use.end), into=None)
+            else:
+                yield _directive_at(project, use.source, use.start)
+    elif not macro and (follows_using or _is_passed_to_macro_that_uses_it(project, mention)):
+        yield _directive_at(project, source, start)
+
+
+def _is_passed_to_macro_that_uses_it(project: Project, mention: Occurrence) -> bool:
+    if not project.bindings.is_macro(nearest_callee(mention.source, mention.start)):
+        return False
+    call = outermost_call(project, mention.source, mention.start, mention.end)
+    return any(token.text == "using" for _, tokens in readings(project, call) for token in tokens)
+
+
+def _directive_at(project: Project, source: Source, start: int) -> _UsingDirective:
+    """Describe a directive by the scope that it stands in."""
+    for block in blocks_around(source, start):
+        if block.scope is not Scope.NAMESPACE:
+            return _UsingDirective(source, range(start, block.end), into=None)
+        # `extern "C"`, and an unnamed or inline namespace, pass their names on outwards.
+        if block.name and not Namespaces(project).is_hidden(block.name):
+            return _UsingDirective(source, range(start, len(source.data)), into=block.name)
+    return _UsingDirective(source, range(start, len(source.data)), into=HERE)
