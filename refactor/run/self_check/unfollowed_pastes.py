@@ -8,7 +8,7 @@ from itertools import islice
 
 from refactor.codes import FindingCode
 from refactor.model.expansions import Variant, distinct_forms, variants
-from refactor.model.occurrences import LONGEST_NAME, Occurrence
+from refactor.model.occurrences import LONGEST_NAME, Occurrence, Role
 from refactor.model.pastes import (
     joined_arguments,
     pastes_that_fit,
@@ -45,29 +45,35 @@ def overlong_macros(revision: Revision) -> Iterator[Finding]:
 def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[Finding]:
     """Report where a macro from outside the project may paste its arguments into a name that goes.
 
-    That is an error if `-I` leads to a definition which does so, and no alias keeps the name.
+    That is an error, unless an alias keeps the name.
     """
     project = revision.project
     for piece in dict.fromkeys([*pieces, *_arguments_of_outside_pastes(revision)]):
         if not (joined := joined_arguments(piece)):
             continue
         callee, all_joined, end = joined  # for `CAT(A, B)`: `CAT`, `AB` and the offset of the `)`
-        if project.bindings.is_macro(callee) or is_impossible(
-            piece.source.condition_at(piece.start)
-        ):
+        is_skipped = is_impossible(piece.source.condition_at(piece.start))
+        if is_skipped or project.bindings.is_macro(callee):
             continue
-        if is_known := bool(project.outside_definitions(callee)):
+        if project.outside_definitions(callee):
             call = f"{callee}({decode(piece.source.data[piece.start : end])})"
             built = set(_pasted_by_outside_macros(project, call))
+            verb, advice = "are", "Change them by hand, or exempt them."
+        elif _may_be_unknown_macro(project, callee, piece):
+            built = {all_joined, *_names_that_a_stem_may_stand_for(revision, piece)}
+            verb, advice = (
+                "may be",
+                f"Name the folder that defines {callee} with -I, or exempt them.",
+            )
         else:
-            built = {all_joined, *_names_that_a_test_may_mean(revision, piece, callee)}
+            continue
         if name := min(built.intersection(revision.vanishing) - {piece.name}, default=None):
             has_alias = name in revision.renames and revision.alias(name) is not None
             yield Finding(
-                Severity.ERROR if is_known and not has_alias else Severity.WARNING,
-                f"these arguments {'are' if is_known else 'may be'} pasted into {name}, which goes",
+                Severity.WARNING if has_alias else Severity.ERROR,
+                f"these arguments {verb} pasted into {name}, which goes",
                 project.place(piece.path, piece.start, end),
-                "Change them by hand, or exempt them.",
+                advice,
                 code=FindingCode.MAY_BE_BUILT,
             )
 
@@ -108,13 +114,29 @@ def _pasted_by_outside_macros(project: Project, call: str) -> Iterator[str]:
         yield from (paste.result.text for paste in expander.pastes)
 
 
-def _names_that_a_test_may_mean(revision: Revision, piece: Occurrence, callee: str) -> set[str]:
-    """Give the names that go and that an `#if` may reach, as `#if SDK_HAS(FOO)` may `FOO_ENABLED`.
+def _may_be_unknown_macro(project: Project, callee: str, argument: Occurrence) -> bool:
+    """Whether what is called with an argument may be a macro whose definition was not read."""
+    if argument.directive_keyword in ("if", "elif"):
+        return callee != "defined" and not is_reserved(callee)  # such as `__has_feature`
+    macro = argument.enclosing_macro
+    is_parameter = macro is not None and callee in (macro.parameters or ())
+    return not is_parameter and project.may_be_macro(callee)
 
-    A word that is no macro is only of use there if the unknown macro `callee` pastes it.
+
+def _names_that_a_stem_may_stand_for(revision: Revision, stem: Occurrence) -> set[str]:
+    """Give the names that go and that an argument may lead to, as `SDK_HAS(FOO)` to `FOO_ENABLED`.
+
+    The argument must mean nothing by itself. In an `#if`, only a paste has a use for such a word.
+    In code it may be a new name, as in `TEST(FOO, Works)`, so it counts only if nothing spells
+    those macros but their definitions.
     """
-    is_operator = callee == "defined" or is_reserved(callee)  # such as `__has_feature`
-    is_in_test = piece.directive_keyword in ("if", "elif")
-    if is_operator or not is_in_test or revision.project.bindings.is_macro(piece.name):
+    project, macro = revision.project, stem.enclosing_macro
+    names = {name for name in revision.vanishing if name.startswith(f"{stem.name}_")}
+    is_parameter = macro is not None and stem.name in (macro.parameters or ())
+    if not names or is_parameter or project.bindings.is_macro(stem.name):
         return set()
-    return {name for name in revision.vanishing if name.startswith(f"{piece.name}_")}
+    if stem.directive_keyword in ("if", "elif"):
+        return names
+    mentions = project.macros.occurrences(names, project.code_paths)
+    is_spelled = any(mention.role in (Role.EXPANDED, Role.TESTED) for mention in mentions)
+    return set() if is_spelled or project.declarations.of(stem.name) else names

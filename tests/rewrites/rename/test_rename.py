@@ -197,16 +197,38 @@ def test_a_name_at_one_end_of_italics_is_renamed(project):
     assert project.read("a.md") == text.format("PD_A")
 
 
-@pytest.mark.parametrize(("has_header", "status"), [(False, 0), (True, 1)])
-def test_a_name_that_an_outside_macro_pastes_is_reported(project, tmp_path, has_header, status):
-    (sdk := tmp_path / "sdk").mkdir()
-    (sdk / "sdk.h").write_text(
-        "#if OLD\n#define SDK_ON(x) 0\n#else\n#define SDK_ON(x) x##_ENABLED\n#endif\n"
-    )
-    project.write({"a.cc": "#include <sdk.h>\n#define FOO_ENABLED 1\n#if SDK_ON(FOO)\n#endif\n"})
-    options = ["-I", str(sdk)] if has_header else []
-    run = project.run("apply", "--rename", "FOO_ENABLED=BAR_ENABLED", *options)
-    assert (run.status, "pasted into FOO_ENABLED" in run.err) == (status, True), run.text
+@pytest.mark.parametrize("has_header", [False, True])
+@pytest.mark.parametrize(
+    "use",
+    **table(
+        in_a_test="#if SDK_ON(FOO)\n#endif",
+        in_code="int a = SDK_ON(FOO);",
+        joined="int a = SDK_CAT(FOO, _ENABLED) + FOO_ENABLED;",
+        joined_anywhere="#if SDK_CAT(F, OO_ENABLED)\n#endif",
+    ),
+)
+def test_a_name_that_an_outside_macro_may_paste_goes_only_with_an_alias(project, use, has_header):
+    sdk = "#if OLD\n#define SDK_ON(x) 0\n#else\n#define SDK_ON(x) x##_ENABLED\n#endif\n"
+    project.write({"../sdk/sdk.h": f"{sdk}#define SDK_CAT(a, b) a##b\n"})
+    project.write({"a.h": f"#include <sdk.h>\n#define FOO_ENABLED 1\n{use}\n"})
+    options = ["--rename", "FOO_ENABLED=BAR_ENABLED", *(["-I", "../sdk"] if has_header else [])]
+    assert "pasted into FOO_ENABLED" in project.refuses(*options).err
+    assert project.run("apply", "--keep-alias", *options).status == 0
+
+
+@pytest.mark.parametrize(
+    "use",
+    **table(
+        used_by_name="TEST(FOO, Works) { return FOO_ENABLED; }",
+        declared="struct FOO {};\nSDK_REGISTER(FOO)",
+        to_a_function="int a = f(FOO);",
+        a_parameter="#define M(FOO) SDK_ON(FOO)",
+        to_a_parameter="#define LIST(ITEM) ITEM(FOO)",
+    ),
+)
+def test_a_word_that_only_starts_like_a_renamed_name_is_no_obstacle(project, use):
+    project.write({"a.cc": f"#define FOO_ENABLED 1\n{use}\n"})
+    assert "pasted" not in project.apply("--rename", "FOO_ENABLED=BAR_ENABLED").err
 
 
 @needs_posix

@@ -7,8 +7,6 @@ DEFINED = {"a.h": "#define PT_A 1\n#define PT_ARITY_1 10\n"}
 LEFT_WITH_A_WARNING = table(
     paste=("b.h", "#define PICK(n) PT_ARITY_##n\n", "PT_ARITY_1=PD_ONE", "paste may build"),
     pasted_tail=("b.h", "#define G(p) p##_ARITY_1\n", "PT_*=PD_*", "paste may build"),
-    split_name=("b.cc", "int n = CAT(PT, _A);\n", "PT_A=PD_A", "may be pasted"),
-    split_anywhere=("b.cc", "#if CAT(P, T_A)\n#endif\n", "PT_A=PD_A", "may be pasted"),
     pasted_argument=(
         "b.h",
         "#define HAS(x) HAVE_##x\n#if HAS(PT_A)\n#endif\n",
