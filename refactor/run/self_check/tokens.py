@@ -20,6 +20,7 @@ from refactor.run.self_check.branches import BranchCheck, is_test
 from refactor.run.self_check.readings import ExpandedPlace, Judge, Misreading
 from refactor.run.self_check.revision import EditedFile, Revision
 from refactor.run.self_check.sides import Sides
+from refactor.run.self_check.unfollowed_pastes import PastesOfVariants
 from refactor.syntax.cpp.neighbours import code_between, nearest_callee
 from refactor.syntax.preprocessor.directives import Directive
 from refactor.syntax.preprocessor.expansion import ExpansionPastLimit
@@ -242,7 +243,7 @@ class TokenCheck:
         If `after` is None, only the rule's replacements are checked against the macros that they
         replace. A `definition` is used for its name in every variant.
         """
-        difference, pasted_names = None, set[tuple[str, ...]]()
+        difference, pastes = None, PastesOfVariants(self._revision)
         for variant in variants():
             sides = Sides(self._revision, place.source, place.start, variant)
             # The made-up calls of `_sample_arguments` pass this macro as an argument.
@@ -250,7 +251,7 @@ class TokenCheck:
             try:
                 was = ExpandedPlace.of(sides.with_replacements(), before)
                 self._expansion_count += len(was.expander.expanded)
-                pasted_names.add(tuple(paste.result.text for paste in was.expander.pastes))
+                pastes.add(was.expander)
                 if self._revision.replacements:
                     difference = self._judge.replacement_difference(
                         ExpandedPlace.of(sides.original(), before), was
@@ -267,10 +268,8 @@ class TokenCheck:
                     f"did not check this change, since {reason}",
                     Severity.WARNING,
                 )
-            # If definitions change what `##` builds, an unread combination may build anything.
-            if not difference and variant.is_last_of_too_many and len(pasted_names) > 1:
-                message = "did not check every combination of the macros that paste names here"
-                difference = Misreading(FindingCode.PAST_LIMIT, message, Severity.WARNING)
+            if not difference and variant.is_last_of_too_many:
+                difference = pastes.doubt_about_unread_variants()
             if difference:
                 self._note_difference(difference, place)
                 break

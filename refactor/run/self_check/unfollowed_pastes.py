@@ -1,4 +1,4 @@
-"""Pastes that the self-check cannot follow: an outside macro's, or of too long a name."""
+"""Pastes that the self-check cannot follow: an outside macro's, or those past a limit."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from refactor.model.pastes import (
 from refactor.model.project import Project
 from refactor.model.system_macros import is_reserved
 from refactor.plan import Attention, Finding, Severity
+from refactor.run.self_check.readings import Misreading
 from refactor.run.self_check.revision import Revision
 from refactor.run.self_check.suspects import stays_and_is_editable
 from refactor.syntax.cpp.neighbours import tokens_after
@@ -140,3 +141,39 @@ def _names_that_a_stem_may_stand_for(revision: Revision, stem: Occurrence) -> se
     mentions = project.macros.occurrences(names, project.code_paths)
     is_spelled = any(mention.role in (Role.EXPANDED, Role.TESTED) for mention in mentions)
     return set() if is_spelled or project.declarations.of(stem.name) else names
+
+
+class PastesOfVariants:
+    """What `##` joined at one place, under each variant that was read."""
+
+    def __init__(self, revision: Revision) -> None:
+        self._revision = revision
+        self._results: set[tuple[str, ...]] = set()  # the names that each variant built
+        self._left_operands: set[str] = set()
+        self._right_operands: set[str] = set()
+
+    def add(self, expander: Expander) -> None:
+        """Note the pastes of one more variant."""
+        self._results.add(tuple(paste.result.text for paste in expander.pastes))
+        for _, (left, right), _ in expander.pastes:
+            self._left_operands.add(left.text)
+            self._right_operands.add(right.text)
+
+    def doubt_about_unread_variants(self) -> Misreading | None:
+        """Report that further variants may build other names: an error if one of those goes."""
+        if len(self._results) == 1:
+            return None  # the definitions make no difference to `##`
+        message = "did not check every combination of the macros that paste names here"
+        if name := min(filter(self._may_be_lost, self._revision.vanishing), default=None):
+            return Misreading(FindingCode.PAST_LIMIT, f"{message}, which may build {name}")
+        return Misreading(FindingCode.PAST_LIMIT, message, Severity.WARNING)
+
+    def _may_be_lost(self, name: str) -> bool:
+        """Whether the operands may build a name that goes, and renaming its start is not enough."""
+        renames = self._revision.renames
+        starts = (left for left in self._left_operands if left and name.startswith(left))
+        is_missed = any(
+            renames.get(start, start) + name.removeprefix(start) != renames.get(name)
+            for start in starts
+        )
+        return is_missed and name.endswith(tuple(filter(None, self._right_operands)))

@@ -665,3 +665,12 @@ def test_pastes_whose_combinations_are_too_many_to_read_get_a_warning(project):
     macros += "#define V 3\n#define F(...) f(__VA_ARGS__)\n"
     project.write({"a.cc": f"{macros}int a = F(A(a), B(b), C(c), D(d), E(e), V);\n"})
     assert "did not check every combination" in project.apply("--inline", "V").err
+
+
+def test_a_name_that_an_unread_combination_may_paste_is_not_renamed(project):
+    macros = "#define JOIN(a, b, c) a##b##c\n#define CAT(a, b, c) JOIN(a, b, c)\n"
+    for name in ("HEAD", "MID", "TAIL"):
+        macros += definitions(name, [f"{name.title()}{n}" for n in range(4)])
+    macros += "#define Head2Mid1Tail2 1\n"
+    project.write({"a.cc": f"{macros}int a = CAT(HEAD(1), MID(1), TAIL(1));\n"})
+    assert "may build Head2Mid1Tail2" in project.refuses("--rename", "Head2Mid1Tail2=NEW").err
