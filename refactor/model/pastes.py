@@ -24,7 +24,7 @@ from refactor.syntax.source import Source, per_source
 _OPERAND = re.compile(rb"[\s\\]*(\w*)")
 _MOST_CALLS = 500  # of one macro
 _SHORTEST_NEEDLE = 3
-_COMMENT_STARTS = (" /", "  /")  # after a macro's body
+_ENDS_OF_BODY = ("\r", "\n", "\t", "  ", " \r", " \n", " /", "/")  # a macro's, before any comment
 
 
 class Paste(NamedTuple):
@@ -182,9 +182,9 @@ def _needles_for_head(head: str, tails: list[str]) -> list[str]:
         return [letters[: _SHORTEST_NEEDLE + 1]]  # one needle serves all heads that start so
     pasted = [f"{letters}#", f"{letters} #"]
     if not _is_short(head) or any(map(_is_short, tails)):
-        return pasted + [letters + ending for ending in (*",)\r\n", " ,", " )", *_COMMENT_STARTS)]
+        return pasted + [letters + ending for ending in ",)\r\n\t /"]
     as_argument = [f"({head},", f" {head},", f"\t{head},", f"({head} ,", f" {head} ,"]
-    as_body = [f" {head}{ending}" for ending in ("\r", "\n", *_COMMENT_STARTS)]
+    as_body = [f"{blank}{head}{ending}" for blank in " \t" for ending in _ENDS_OF_BODY]
     return pasted + as_argument + as_body
 
 

@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from refactor.model.definitions import Definition
-from refactor.model.expansions import definitions_lookup, made_up_expansions
+from refactor.model.expansions import definitions_lookup, made_up_expansions, variants
 from refactor.model.includes import reachable_from
 from refactor.model.occurrences import Occurrence, Role
 from refactor.model.project import Project, per_project
@@ -186,11 +186,11 @@ def _expansions_with_marked_argument(
 ) -> Iterator[list[Lexeme]]:
     """Expand a call with `_ARGUMENT` at a position, for each definition that the macros have."""
     arguments = {at: meaning[0].name for at, meaning in passed} | {position: _ARGUMENT}
-    for definition in definitions:
-        known = {_ARGUMENT: _ARGUMENT_MACRO} | {
-            form.name: form for _, meaning in passed if (form := meaning[0].form)
-        }
-        yield from made_up_expansions(project, definition, arguments, known)
+    for variant in variants():
+        chosen = (variant.choose(meaning[0].name, meaning) for _, meaning in passed)
+        known = {d.name: d.form for d in chosen if d and d.form} | {_ARGUMENT: _ARGUMENT_MACRO}
+        for definition in definitions:
+            yield from made_up_expansions(project, definition, arguments, known)
 
 
 def _leads_to_data(before: Sequence[str]) -> bool:

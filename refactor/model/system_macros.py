@@ -18,6 +18,10 @@ _IN_PACKAGE_FILES = r"PACKAGE_(INIT|PREFIX_DIR|FIND_\w+|VERSION_(COMPATIBLE|EXAC
 ASSERTION_HANDLERS = {"static_assert", "_Static_assert", "AssertionResult", "AssertionHandler"}
 ASSERTION_HANDLERS |= {"__assert_fail", "__assert_rtn", "_assert", "_wassert", "__assert_func"}
 
+# What stands between a function's result type and its name on Windows.
+CALLING_CONVENTIONS = {"__cdecl", "__stdcall", "__fastcall", "__thiscall", "__vectorcall"}
+CALLING_CONVENTIONS |= {"WINAPI", "APIENTRY", "CALLBACK", "NTAPI", "STDMETHODCALLTYPE", "CUDAAPI"}
+
 # Set by a project and read by headers outside it.
 _SWITCHES = r"""
 _\w+_SOURCE(_EXTENDED)? _FILE_OFFSET_BITS _TIME_BITS _LARGE_FILES _REENTRANT _THREAD_SAFE NDEBUG
@@ -75,10 +79,6 @@ def is_cmakes_own(name: str) -> bool:
     is_of_a_package_file = bool(re.fullmatch(_IN_PACKAGE_FILES, name))
     is_listed = name in _names_in_data_file("cmake")
     return name.startswith(("CMAKE_", "CTEST_", "CPACK_")) or is_listed or is_of_a_package_file
-
-
-def is_posix_function(name: str) -> bool:
-    return name in _names_in_data_file("posix_declared")
 
 
 def c_headers_declaring(type_name: str) -> list[str]:

@@ -8,8 +8,12 @@ from refactor.model.includes import reachable_from
 from refactor.model.namespaces import Namespaces
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project, per_project
+from refactor.model.translation_unit import AS_IN_CPP
 from refactor.syntax.cpp.blocks import Scope, blocks_around, head_before
 from refactor.syntax.cpp.neighbours import nearest_callee, text_after
+from refactor.syntax.cpp.signatures import words
+from refactor.syntax.preprocessor.conditions import Condition
+from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.source import Source
 
 HERE = ""  # stands for the global namespace, and for a block around the place that is asked about
@@ -22,6 +26,12 @@ class _UsingDirective(NamedTuple):
     reach: range  # where its own file has it in force
     into: str | None  # the namespace that it stands in, or None for one in a function
 
+    @property
+    def condition(self) -> Condition:
+        """The `#if`s around it, of which only that for C++ goes without saying."""
+        around = self.source.condition_at(self.reach.start)
+        return tuple(branch for branch in around if branch not in AS_IN_CPP)
+
 
 def namespaces_that_see(project: Project, namespace: str, source: Source, offset: int) -> set[str]:
     """Name the namespaces that have one's names at a place: itself, and those that use it.
@@ -32,13 +42,27 @@ def namespaces_that_see(project: Project, namespace: str, source: Source, offset
     def users_of(used: str) -> Iterator[str]:
         if used == HERE:
             return
+        yield from _other_spellings(project, used)
         for directive in _directives_for(project, used, source.path):
+            if not implies(source.condition_at(offset), directive.condition):
+                continue
             if directive.source == source and offset in directive.reach:
                 yield directive.into or HERE
             elif directive.source != source and directive.into is not None:
                 yield directive.into
 
     return set(reachable_from([namespace], users_of))
+
+
+@per_project
+def _other_spellings(project: Project, namespace: str) -> set[str]:
+    """Give the name that a macro for a namespace stands for, or the macros that stand for one."""
+    spellings = {d.value[-1] for d in project.bindings.definitions(namespace) if d.value}
+    for mention in project.macros.occurrences([namespace], project.cpp_paths):
+        macro = mention.enclosing_macro
+        if macro and macro.parameters is None and words(macro.body) == (namespace,):
+            spellings.add(macro.name.text)
+    return spellings
 
 
 @per_project

@@ -84,7 +84,7 @@ def test_wide_text_that_cannot_be_edited_is_named_if_it_uses_the_name(project, p
         ("all: sub/src/b.cc", 1),
         ("S = $(wildcard sub/src/*.cc)", 1),
         ("S = sub/**/*.cc", 1),
-        ("", 0),
+        ("rm sub/*.o", 0),
     ],
 )
 def test_a_client_in_a_submodule_stops_a_rename_if_the_build_names_it(project, makefile, status):

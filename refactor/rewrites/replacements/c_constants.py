@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from refactor.model.project import Project
+from refactor.model.system_macros import is_reserved
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.landings import Use, landings
 from refactor.syntax.cpp.blocks import CLASS_KEYS, LONGEST_HEAD, Scope, blocks_around
 from refactor.syntax.cpp.brackets import matching_bracket
-from refactor.syntax.cpp.neighbours import is_enumerator, nearest_callee, tokens_before
+from refactor.syntax.cpp.neighbours import is_enumerator, nearest_callee, text_before, tokens_before
 from refactor.syntax.cpp.operands import is_name
 from refactor.syntax.cpp.scopes import declarations_of, type_words, whole_head_before
+from refactor.syntax.cpp.snippets import is_primitive_type
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 from refactor.syntax.preprocessor.tokens import Token
 from refactor.syntax.source import Source
@@ -85,18 +87,32 @@ def _tokens_before_open_brackets(source: Source, offset: int, most: int) -> Iter
 
 
 def _ends_type_or_declarator(project: Project, source: Source, nearest_first: list[Token]) -> bool:
-    """Whether a `[` after some tokens gives an array's size, and no index into one."""
+    """Whether a `[` after some tokens of a statement gives an array's size, and no index."""
     last, *earlier = nearest_first
     if last.text == ")" and earlier:  # as in `int (*name)[N]` or `int (*)[N]`
         last, *earlier = earlier
-        if earlier and earlier[0].text == "(" and last.text != "*":
-            return False  # `sizeof(int)[...]` and `f(name)[N]`
-    if last.text in ("*", "const", *BUILT_IN_TYPES):
+    previous = earlier[0].text if earlier else ""
+    if last.text in ("*", "const", *BUILT_IN_TYPES) or previous in (*CLASS_KEYS, "enum"):
         return True
-    if not is_name(last.text):
+    if not is_name(last.text) or previous in (".", "->"):
         return False
-    is_tag = bool(earlier) and earlier[0].text in (*CLASS_KEYS, "enum")
-    is_member = bool(earlier) and earlier[0].text in (".", "->")
-    is_declared_here = any(d.start == last.start for d in declarations_of(source, last.text))
-    is_type = not is_member and project.declarations.is_type(last.text, source, last.start)
-    return is_tag or is_declared_here or is_type
+    if any(found.start == last.start for found in declarations_of(source, last.text)):
+        return True
+    if is_name(previous) or previous in BUILT_IN_TYPES:
+        return True  # in no expression does a name follow a name
+    if meant := project.declarations.visible(last.text, source, last.start):
+        # A tag does not count, as a variable may have its name.
+        return meant.is_type and text_before(meant.source, meant.start) not in CLASS_KEYS
+    # A macro can hide a declaration, as in `DECLARE(int, name)[N]` or `LIST_OF(int) *name[N]`.
+    first, texts = nearest_first[-1].text, [token.text for token in earlier]
+    may_declare = bool(earlier) and "=" not in texts and _may_start_declaration(project, first)
+    return may_declare or is_primitive_type(last.text)
+
+
+def _may_start_declaration(project: Project, word: str) -> bool:
+    """Whether a statement's first word is a specifier, or a macro that may give one."""
+    return (
+        word in ("static", "extern", *BUILT_IN_TYPES)
+        or is_reserved(word)
+        or project.may_be_macro(word)
+    )

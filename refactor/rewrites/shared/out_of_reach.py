@@ -73,7 +73,8 @@ def _is_source_of_the_build(project: Project, file: UneditablePath) -> bool:
     if not any(map(project.can_edit, headers)):
         return False
     folders = accumulate(file.path.split("/")[:-1], posixpath.join)
-    wildcards = [f"{folder}/{sign}" for folder in folders for sign in "*%"]
+    _, suffix = posixpath.splitext(file.path)
+    wildcards = [f"{folder}/{stem}{suffix}" for folder in folders for stem in ("*", "%", "**/*")]
     return any(project.search([file.path, *wildcards], project.macros.build_files))
 
 

@@ -19,7 +19,7 @@ def with_members(items: Iterable[Item], outer: Tokens) -> Iterator[tuple[Item, T
         head, words = class_head(item.tokens), item.words
         opening = words.index("{") if head and head.is_definition and "{" in words else None
         if head and opening is not None and not _is_head_of_function(words[:opening]):
-            body = _without_labels(item.tokens[opening + 1 :])
+            body = without_labels(item.tokens[opening + 1 :])
             members = split_items(body, (*item.namespace, head.name[-1]))
             yield from with_members(members, item.tokens[:opening])
         elif outer and "friend" in words:  # it declares a function of the namespace
@@ -55,7 +55,7 @@ def _with_boundaries_corrected(items: Iterable[Item]) -> list[Item]:
     return found
 
 
-def _without_labels(tokens: Sequence[Token]) -> Iterator[Token]:
+def without_labels(tokens: Sequence[Token]) -> Iterator[Token]:
     """Drop `public:`, `protected:` and `private:`."""
     for index, token in enumerate(tokens):
         if token.text not in _ACCESS and not (

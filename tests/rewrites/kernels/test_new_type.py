@@ -452,6 +452,17 @@ ACC = "template <class T> struct Acc { using type = long double; };"
             f"{LIST} / #define D(T) T v_##T; / TYPES(D) / double v_double = 1;",
             "second v_double",
         ),
+        by_a_call=(f"{LIST} / #define D(T) void g(T) {{}} / TYPES(D) / D(double)", "second g"),
+        qualified=(
+            f"{LIST} / #define D(T) void g(T) {{}} / namespace n {{ TYPES(D) void g(double); }} / "
+            "void n::g(const double x) {}",
+            "second g",
+        ),
+        operator=(
+            f"{LIST} / #define D(T) operator T(); / "
+            "struct A { TYPES(D) / private: operator double(); };",
+            "second operator",
+        ),
         tuple=(f"{LIST} / #define A(T) , T / std::tuple<char TYPES(A)> all;", "or a type"),
         trait_beside_the_type=(
             "template <class T> P<T, wider_t<T>> K(T) {} / template P<float, long> K(float);",
@@ -512,6 +523,8 @@ def test_a_known_class_of_another_library_is_no_alias(project):
     "other_use",
     **table(
         declared_twice="#define D(T) void g(T); / TYPES(D) / void g(double) {}",
+        constant="#define D(T) void g(T); / struct A { TYPES(D) void g(double) const; };",
+        skipped="#define D(T) void g(T) {} / TYPES(D) / #if 0 / void g(double) {} / #endif",
         another_overload="#define D(T) void g(T) {} / TYPES(D) / void g(double*) {}",
         elsewhere="#define D(T) void g(T) {} / TYPES(D) / namespace n { void g(double) {} }",
         in_class="#define D(T) void g(T); / struct A { TYPES(D) }; struct B { void g(double); };",
@@ -526,3 +539,18 @@ def test_a_class_that_a_function_hides_gets_its_key(project, old):
     source = f"struct mode {{}}; int mode(); / {F} / template void F<{old}>({old}*, float);"
     new = "template void F<struct mode>(struct mode*, float);"
     assert added(project, source, "mode like f16") == new
+
+
+@pytest.mark.parametrize(
+    ("types", "new"),
+    **table(
+        in_another_namespace=(
+            "namespace a { struct id {}; int id(); } / namespace b { using id = int; }",
+            "b::id",
+        ),
+        like_one_of_posix=("enum class stat { kHigh };", "stat"),
+    ),
+)
+def test_a_type_that_nothing_hides_gets_no_key(project, types, new):
+    source = f"{types} / {F} / template void F<f16>(f16*, float);"
+    assert added(project, source, f"{new} like f16") == f"template void F<{new}>({new}*, float);"

@@ -547,6 +547,11 @@ int Twice(int);
         in_a_list=("#define LIST(X) X(Twice(1))\nauto s = LIST(STR);", True),
         passed_with_it=("#define CALL(m, x) m(x)\nauto s = CALL(STR, Twice(1));", True),
         passed_after_it=("#define CALL(x, m) m(x)\nauto s = CALL(Twice(1), XSTR);", True),
+        passed_in_some_builds=(
+            "#if A\n#define S(x) 0\n#else\n#define S(x) #x\n#endif\n#define CALL(m, x) m(x)\n"
+            "auto s = CALL(S, Twice(1));",
+            True,
+        ),
         passed_with_a_function=("#define CALL(m, x) m(x)\nint a = CALL(abs, Twice(1));", False),
         passed_for_another=(
             "#define CALL(m, x, y) m(x)[y]\nint a = CALL(STR, a, Twice(1));",

@@ -158,6 +158,39 @@ IN_C = "static const int kN = 4;\n"
         enumerator=("a.c", IN_C + "enum { kM = N };\n", False),
         local_array=("a.c", IN_C + "void f(void) { int a[N]; }\n", False),
         local_rows=("a.c", IN_C + "typedef int T;\nvoid f(void) { T x, *a[2][N]; }\n", False),
+        aligned=(
+            "a.c",
+            IN_C + "void f(void) { float __attribute__((aligned(16))) b[N]; }\n",
+            False,
+        ),
+        of_a_macros_type=(
+            "a.c",
+            IN_C + "#define OF(t) t\nvoid f(void) { OF(int) *b[N]; }\n",
+            False,
+        ),
+        declared_by_a_macro=(
+            "a.c",
+            IN_C + "#define DECLARE(t, v) t v\nvoid f(void) { DECLARE(int, b)[N]; }\n",
+            False,
+        ),
+        named_like_its_tag=(
+            "a.c",
+            IN_C + "struct e { int x; };\nstruct e e[9];\nint f(void) { return e[N].x; }\n",
+            True,
+        ),
+        index_after_a_test=("a.c", IN_C + "void f(int* p) { if (p) p[N] = 1; }\n", True),
+        namespace_named_by_a_macro=(
+            "a.cc",
+            "#define NS lib\nnamespace NS { constexpr int kN = 4; }\n"
+            "namespace lib { int a = N; }\n",
+            True,
+        ),
+        using_a_macro=("a.cc", IN_LIB + "#define NS lib\nusing namespace NS;\nint a = N;\n", True),
+        using_in_some_builds=(
+            "a.cc",
+            IN_LIB + "#ifdef X\nusing namespace lib;\n#endif\nint a = N;\n",
+            False,
+        ),
         pointer_to_an_array=("a.c", IN_C + "void f(void) { int (*a)[N]; }\n", False),
         parameter=("a.c", IN_C + "void f(int a[N]);\n", False),
         unnamed_parameter=("a.c", IN_C + "void f(char *[N]);\n", False),

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from refactor.model.expansions import expansions_of
 from refactor.model.project import Project
-from refactor.model.system_macros import is_reserved
+from refactor.model.system_macros import CALLING_CONVENTIONS
 from refactor.plan import Place
 from refactor.rewrites.kernels.exports.declarations import (
     DeclaredSymbol,
@@ -15,7 +15,7 @@ from refactor.rewrites.kernels.exports.marks import Marks
 from refactor.rewrites.left import Left
 from refactor.syntax.cpp.neighbours import text_after, text_before
 from refactor.syntax.cpp.operands import is_name
-from refactor.syntax.cpp.signatures import words
+from refactor.syntax.cpp.signatures import tokens_of, without_attributes, words
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES
 from refactor.syntax.preprocessor.tokens import Tokens, split_list, words_of
 
@@ -49,9 +49,11 @@ class MarkPlacer:
         if not project.may_be_macro(name):
             return False
         if project.bindings.is_macro(name):
-            return any(map(_must_precede_a_mark, self._expansions(call)))
+            return any(map(self._must_precede_mark, self._expansions(call)))
         if outside := project.outside_definitions(name):  # from `-I`
-            return any(_must_precede_a_mark(found.value or ()) for found in outside)
+            return any(self._must_precede_mark(found.value or ()) for found in outside)
+        if any(other.declarations.of(name) for other in project.outside_projects):
+            return False  # a type
         # Nothing is known of the word. It may be the result type, a specifier, or open a scope.
         if not self._is_whole_without(call, rest):
             return False
@@ -62,6 +64,19 @@ class MarkPlacer:
         cause = f"{name} is defined outside, so it is not known whether {self._macro} goes after it"
         raise Left(cause, "Name its header's folder with -I.", places=places)
 
+    def _must_precede_mark(self, expansion: Sequence[str]) -> bool:
+        """Whether a macro is more than a specifier, so that the mark may not come before it.
+
+        It then opens or ends a scope or a statement, or is a linkage, a pragma, a template's header
+        or a standard attribute.
+        """
+        first, last = "".join(expansion[:1]), "".join(expansion[-1:])
+        if (first, last) == ("[", "]"):
+            return not self._marks.gives_linkage(self._macro)  # which comes first of all
+        is_linkage = first == "extern" and last.startswith('"')
+        is_other_prefix = first in ("_Pragma", "__pragma", "template")
+        return last in ("{", "}", ";", ":") or is_linkage or is_other_prefix
+
     def _is_whole_without(self, call: Tokens, rest: Tokens) -> bool:
         """Whether the `rest` of a head may have the result type by itself, or needs none."""
         if len(rest) == 1:
@@ -71,9 +86,9 @@ class MarkPlacer:
             return False  # the first word starts the type's name
         specifiers = tuple(takewhile(lambda token: token.text not in ("*", "&", "&&"), rest[:-1]))
         return any(
-            word in BUILT_IN_TYPES or (is_name(word) and not is_reserved(word))
+            word in BUILT_IN_TYPES or (is_name(word) and word not in CALLING_CONVENTIONS)
             for expansion in self._expansions(specifiers)
-            for word in expansion
+            for word in words(without_attributes(tokens_of(tuple(expansion))))
         )
 
     def _stands_before_other_marks(self, name: str) -> bool | None:
@@ -88,15 +103,3 @@ class MarkPlacer:
     def _expansions(self, tokens: Tokens) -> list[Sequence[str]]:
         start, text = self._declaration.item.start, " ".join(words(tokens))
         return list(map(words_of, expansions_of(self._project, self._source, start, text)))
-
-
-def _must_precede_a_mark(expansion: Sequence[str]) -> bool:
-    """Whether a macro is more than a specifier, so that no mark may come before it.
-
-    It then opens or ends a scope or a statement, or is a linkage, a pragma, a template's header or
-    a standard attribute.
-    """
-    first, last = "".join(expansion[:1]), "".join(expansion[-1:])
-    is_linkage = first == "extern" and last.startswith('"')
-    is_other_prefix = first in ("_Pragma", "__pragma", "template", "[")
-    return last in ("{", "}", ";", ":") or is_linkage or is_other_prefix

@@ -5,6 +5,7 @@ from functools import cache
 
 from refactor.model.export_macros import ExportMacros, makes_declarations
 from refactor.model.project import Project
+from refactor.model.system_macros import is_reserved
 from refactor.syntax.cpp.members import with_members
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.signatures import read_signature
@@ -43,8 +44,21 @@ class Marks:
         return any(form and form.parameters for form in forms)
 
     def may_stand_among_specifiers(self, macro: str) -> bool:
-        """Whether an export macro may follow a specifier, as `[[...]]` and `extern "C"` may not."""
-        return self._macros.words_of(macro).isdisjoint(("[", '"C"'))
+        """Whether an export macro may follow a specifier, as `[[...]]` and `extern "C"` may not.
+
+        An outside macro in it may be either of those, unless it is known to export.
+        """
+        project, words = self._project, self._macros.words_of(macro)
+        unread = (
+            word
+            for word in words
+            if project.may_be_macro(word) and not is_reserved(word) and not self.exports(word)
+            if not project.bindings.is_macro(word) and not project.outside_definitions(word)
+        )
+        return "[" not in words and not self.gives_linkage(macro) and not any(unread)
+
+    def gives_linkage(self, macro: str) -> bool:
+        return not self._macros.words_of(macro).isdisjoint(('"C"', '"C++"'))
 
     def _find_in_file(self, source: Source) -> list[Token]:
         """List the export macros that stand on a file's declarations, also inside its macros."""

@@ -192,7 +192,10 @@ def test_a_mark_goes_after_a_macro_that_opens_a_scope(project, opening, closing)
 @pytest.mark.parametrize(
     "declaration",
     **table(
-        either_may_be_the_type="BOOL\n@WINAPI\nh();",
+        outside_type_on_its_own_line="@BOOL\nWINAPI\nh();",
+        either_may_be_the_type="SDK_STATUS @SDK_CALL h();",
+        before_a_reserved_type="G_BEGIN_DECLS\n@struct _Object* h();",
+        macro_with_attribute_and_type="#define RESULT [[nodiscard]] char*\n@RESULT h();",
         before_a_calling_convention="#define CALL\n@BOOL CALL h();",
         outside_result_type="@SDK_STATUS const* h();",
         outside_template="@SDK::LIST<int> h();",
@@ -245,5 +248,17 @@ def test_a_mark_is_right_whatever_an_outside_macro_means(project, meaning, rest)
 def test_a_mark_that_must_come_first_waits_for_an_outside_macros_header(project, meaning):
     write_with_outside_macro(project, STANDARD_MARK, meaning, "SDK_WORD\nchar* Wanted()")
     assert "SDK_WORD" in mend(project, GNU.format("Wanted()"), status=1).err
+    mend(project, GNU.format("Wanted()"), "-I", "../sdk")
+    assert is_exported(project)
+
+
+@pytest.mark.parametrize(
+    "mark", [STANDARD_MARK, f'extern "C++" {GNU_MARK}', f"SDK_LINKAGE {GNU_MARK}"]
+)
+def test_a_mark_that_must_come_first_precedes_an_outside_type(project, mark):
+    write_with_outside_macro(project, mark, "", "SDK_INT SDK_WORD Wanted()")
+    sdk = project.read("../sdk/sdk.h") + '#define SDK_LINKAGE extern "C++"\n'
+    project.write({"../sdk/sdk.h": sdk})
+    assert "SDK_INT" in mend(project, GNU.format("Wanted()"), status=1).err
     mend(project, GNU.format("Wanted()"), "-I", "../sdk")
     assert is_exported(project)

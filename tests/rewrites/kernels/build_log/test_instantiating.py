@@ -630,6 +630,7 @@ def test_an_enum_gets_its_header(project):
     ("declaration", "spelled"),
     **table(
         of_the_system=("#include <sys/stat.h>", "struct stat"),
+        by_a_variable=("#include <sys/time.h> / #include <time.h>", "struct timezone"),
         of_the_project=("union mode { int a; }; / int mode();", "union mode"),
         in_a_namespace=("namespace n { struct zone {}; extern int zone; }", "struct n::zone"),
     ),

@@ -80,7 +80,7 @@ def _extend_macro(copies: Copies, definition: Definition, item: Tokens, example:
     with_only_copy = form._replace(body=tuple(lexemes_of(copy)))
     for use in uses_through_other_macros(copies.project, [definition.name]):
         check_use_can_grow(copies.project, use)
-        check_use_repeats_nothing(copies.census, use, form, with_only_copy)
+        check_use_repeats_nothing(copies.census, use, form, with_only_copy, types.new)
     # A copy of `X(kF32, float)` repeats the tag kF32, and so any name that is made from it.
     if (tag := _tag_of_row(copies, item, form, fresh)) and _has_other_uses(copies, definition):
         raise Left(f"this list also makes code that needs another name than {tag}", BY_HAND)

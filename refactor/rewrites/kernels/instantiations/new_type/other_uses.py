@@ -6,15 +6,19 @@ from refactor.model.expansions import Stretch, outermost_call, readings
 from refactor.model.occurrences import Occurrence
 from refactor.model.project import Project
 from refactor.model.templates.census import Census, instantiates_or_specializes
-from refactor.model.templates.entries import Entry
+from refactor.model.templates.entries import Entry, search_word_of
 from refactor.model.templates.meanings import Viewpoint
+from refactor.model.type_trees import type_tree, without_outermost_const
 from refactor.rewrites.kernels.instantiations.additions import BY_HAND
 from refactor.rewrites.left import Left
-from refactor.syntax.cpp.blocks import Block, Scope, blocks_around, head_before
+from refactor.syntax.cpp.blocks import Scope, blocks_around, head_before
+from refactor.syntax.cpp.members import without_labels
 from refactor.syntax.cpp.neighbours import code_between
 from refactor.syntax.cpp.outline import Item, item_at, outline, split_items
-from refactor.syntax.cpp.signatures import read_signature, words
-from refactor.syntax.preprocessor.lexemes import MacroForm
+from refactor.syntax.cpp.signatures import Words, words
+from refactor.syntax.preprocessor.lexemes import MacroForm, lexemes
+from refactor.syntax.preprocessor.logic import is_impossible
+from refactor.syntax.source import Source
 
 _REPEATABLE = {"extern", "typedef", "using"}
 
@@ -34,26 +38,27 @@ def check_use_can_grow(project: Project, use: Occurrence) -> None:
 
 
 def check_use_repeats_nothing(
-    census: Census, use: Occurrence, form: MacroForm, with_new_item: MacroForm
+    census: Census, use: Occurrence, form: MacroForm, with_new_item: MacroForm, new_type: Words
 ) -> None:
-    """Raise Left if a list's new item would, at one use, define what is written by hand already.
+    """Raise Left if a list's new item would, at one use, define what other code has already.
 
     `form` is the list's macro, and `with_new_item` the same with only that item for its body.
     """
     call = outermost_call(census.project, use.source, use.start, use.end)
     block = next(blocks_around(use.source, use.start), None)
-    # A class or a function cannot even declare a thing twice.
-    closed_block = block if block and block.scope is not Scope.NAMESPACE else None
-    for made in _declared_by_item(census, call, form, with_new_item):
-        name = made.signature.names[-1]
-        if closed_block:
-            rivals = _written_in_block(closed_block, name, made.scope)
-        elif _is_definition(made):
-            rivals = filter(_is_definition, _written_in_namespace(census, name, made.scope))
-        else:
-            continue
-        if any(map(made.is_same_as, rivals)):
-            raise Left(f"this list would also make a second {name}", BY_HAND)
+    made = [*_declared_by_item(census, call, form, with_new_item)]
+    if block and block.scope is not Scope.NAMESPACE:
+        # A class or a function cannot even declare a thing twice, unless as a friend.
+        made = [entry for entry in made if "friend" not in words(entry.signature.head)]
+        code = without_labels(list(code_between(block.source, block.start + 1, block.end)))
+        items = split_items(code, made[0].scope.namespace) if made else []
+        rivals = list(_declared_by(census, use.source, items, made, new_type))
+    else:
+        made = list(filter(_is_definition, made))
+        rivals = list(filter(_is_definition, _declared_in_files(census, use, made, new_type)))
+    taken = list(map(_identity, rivals))
+    if repeated := next((entry for entry in made if _identity(entry) in taken), None):
+        raise Left(f"this list would also make a second {repeated.signature.names[-1]}", BY_HAND)
 
 
 def _declared_by_item(
@@ -78,23 +83,41 @@ def _is_definition(entry: Entry) -> bool:
     return signature.has_body or (is_variable and _REPEATABLE.isdisjoint(words(signature.head)))
 
 
-def _written_in_block(block: Block, name: str, scope: Viewpoint) -> Iterator[Entry]:
-    items = split_items(code_between(block.source, block.start + 1, block.end))
-    return _entries_named(name, items, scope)
+def _identity(entry: Entry) -> tuple[object, ...]:
+    """Give what two declarations of one function, variable or class have in common."""
+    signature = entry.signature
+    meanings = [
+        without_outermost_const(type_tree(meaning)) if isinstance(meaning, tuple) else meaning
+        for meaning in entry.argument_meanings
+    ]
+    return (*entry.scope.namespace, *signature.names), meanings, signature.is_const
 
 
-def _written_in_namespace(census: Census, name: str, scope: Viewpoint) -> Iterator[Entry]:
-    """Yield a name's declarations in the namespace of a place, in the files that share its unit."""
+def _declared_in_files(
+    census: Census, use: Occurrence, wanted: list[Entry], new_type: Words
+) -> Iterator[Entry]:
+    """Yield what may be one of the `wanted`, in any file that shares a unit with a list's macro."""
     project = census.project
-    paths = sorted(project.includes.audience(scope.source.path))
-    for source in map(project.source, list(project.search([name], paths))):
-        items = [item for item in outline(source) if item.namespace == scope.namespace]
-        at_its_end = Viewpoint(census.names_in(source.path), scope.namespace, len(source.data))
-        yield from _entries_named(name, items, at_its_end)
+    homes = {definition.path for definition in project.bindings.definitions(use.name)}
+    paths = {path for home in homes for path in project.includes.audience(home)}
+    needles = [*_search_words(wanted), *(name for entry in wanted for name in entry.macros)]
+    for source in map(project.source, list(project.search(needles, sorted(paths)))):
+        yield from _declared_by(census, source, outline(source), wanted, new_type)
 
 
-def _entries_named(name: str, items: list[Item], scope: Viewpoint) -> Iterator[Entry]:
+def _declared_by(
+    census: Census, source: Source, items: list[Item], wanted: list[Entry], new_type: Words
+) -> Iterator[Entry]:
+    """Read the items that have a `wanted` name, or that pass the new type to a macro."""
+    names = _search_words(wanted)
     for item in items:
-        signature = read_signature(item.tokens) if name in item.words else None
-        if signature and signature.names[-1] == name:
-            yield Entry(signature, scope, origin=item)
+        is_call = census.project.bindings.is_macro(item.words[0]) and new_type[-1] in item.words
+        if is_impossible(source.condition_at(item.start)):
+            continue
+        if is_call or not names.isdisjoint(item.words):
+            scope = Viewpoint(census.names_in(source.path), item.namespace, item.start)
+            yield from census.catalogue.expanded(lexemes(source.data, item.tokens), scope, item)
+
+
+def _search_words(entries: list[Entry]) -> set[str]:
+    return {search_word_of(entry.signature.names[-1]) for entry in entries}
