@@ -5,9 +5,11 @@ from itertools import islice
 
 from refactor.model.expansions import expansions_of
 from refactor.model.project import Project, per_project
+from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.neighbours import tokens_before
 from refactor.syntax.cpp.outline import Namespace
 from refactor.syntax.preprocessor.tokens import decode, encode
+from refactor.syntax.source import Source
 
 _INLINE_OPENING = re.compile(rb"inline namespace\s+((\w+)(?:\([^(){};]*\))?)")
 _MAY_HIDE = re.compile(rb"inline|define|\\\r?\n")  # on the line that opens a namespace
@@ -26,6 +28,11 @@ class Namespaces:
     def visible(self, names: Namespace) -> Namespace:
         """Drop the namespaces that are inline, or that a macro opens."""
         return tuple(name for name in names if not self.is_hidden(name))
+
+    def around(self, source: Source, offset: int) -> Namespace:
+        """Give the namespace of a place, without the levels that are inline or a macro's."""
+        blocks = [b for b in blocks_around(source, offset) if b.scope is Scope.NAMESPACE]
+        return self.visible(tuple(name for block in reversed(blocks) for name in block.path))
 
     def are_same(self, first: Namespace, second: Namespace) -> bool:
         """Whether two namespaces are one, apart from levels that are inline or a macro's."""

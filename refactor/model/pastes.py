@@ -183,7 +183,7 @@ def _needles_for_head(head: str, tails: list[str]) -> list[str]:
     pasted = [f"{letters}#", f"{letters} #"]
     if not _is_short(head) or any(map(_is_short, tails)):
         return pasted + [letters + ending for ending in ",)\r\n\t /"]
-    as_argument = [f"({head},", f" {head},", f"\t{head},", f"({head} ,", f" {head} ,"]
+    as_argument = [f"{sign}{head}{ending}" for sign in "( \t" for ending in (",", " ,", ")")]
     as_body = [f"{blank}{head}{ending}" for blank in " \t" for ending in _ENDS_OF_BODY]
     return pasted + as_argument + as_body
 

@@ -11,12 +11,11 @@ from refactor.model.project import Project, per_project
 from refactor.model.translation_unit import AS_IN_CPP
 from refactor.syntax.cpp.blocks import Scope, blocks_around, head_before
 from refactor.syntax.cpp.neighbours import nearest_callee, text_after
+from refactor.syntax.cpp.outline import Namespace
 from refactor.syntax.cpp.signatures import words
 from refactor.syntax.preprocessor.conditions import Condition
 from refactor.syntax.preprocessor.logic import implies
 from refactor.syntax.source import Source
-
-HERE = ""  # stands for the global namespace, and for a block around the place that is asked about
 
 
 class _UsingDirective(NamedTuple):
@@ -24,7 +23,7 @@ class _UsingDirective(NamedTuple):
 
     source: Source
     reach: range  # where its own file has it in force
-    into: str | None  # the namespace that it stands in, or None for one in a function
+    into: Namespace | None  # the namespace that it stands in, or None for one in a function
 
     @property
     def condition(self) -> Condition:
@@ -33,21 +32,24 @@ class _UsingDirective(NamedTuple):
         return tuple(branch for branch in around if branch not in AS_IN_CPP)
 
 
-def namespaces_that_see(project: Project, namespace: str, source: Source, offset: int) -> set[str]:
-    """Name the namespaces that have one's names at a place: itself, and those that use it.
+def namespaces_that_see(
+    project: Project, namespace: Namespace, source: Source, offset: int
+) -> set[Namespace]:
+    """Give the namespaces that have one's names at a place: itself, and those that use it.
 
-    `HERE` is among them if the place itself has those names, whatever namespace it is in.
+    The global one, `()`, is among them also if a function around the place uses one of those.
     """
 
-    def users_of(used: str) -> Iterator[str]:
-        if used == HERE:
+    def users_of(used: Namespace) -> Iterator[Namespace]:
+        if not used:
             return
-        yield from _other_spellings(project, used)
-        for directive in _directives_for(project, used, source.path):
+        *outer, name = used
+        yield from ((*outer, spelling) for spelling in _other_spellings(project, name))
+        for directive in _directives_for(project, name, source.path):
             if not implies(source.condition_at(offset), directive.condition):
                 continue
             if directive.source == source and offset in directive.reach:
-                yield directive.into or HERE
+                yield directive.into or ()
             elif directive.source != source and directive.into is not None:
                 yield directive.into
 
@@ -115,10 +117,8 @@ def _is_passed_to_macro_that_uses_it(project: Project, mention: Occurrence) -> b
 
 def _directive_at(project: Project, source: Source, start: int) -> _UsingDirective:
     """Describe a directive by the scope that it stands in."""
-    for block in blocks_around(source, start):
-        if block.scope is not Scope.NAMESPACE:
-            return _UsingDirective(source, range(start, block.end), into=None)
-        # `extern "C"`, and an unnamed or inline namespace, pass their names on outwards.
-        if block.name and not Namespaces(project).is_hidden(block.name):
-            return _UsingDirective(source, range(start, len(source.data)), into=block.name)
-    return _UsingDirective(source, range(start, len(source.data)), into=HERE)
+    block = next(blocks_around(source, start), None)
+    if block and block.scope is not Scope.NAMESPACE:
+        return _UsingDirective(source, range(start, block.end), into=None)
+    into = Namespaces(project).around(source, start)
+    return _UsingDirective(source, range(start, len(source.data)), into)

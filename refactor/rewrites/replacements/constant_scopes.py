@@ -6,7 +6,7 @@ from refactor.model.definitions import has_guard
 from refactor.model.namespaces import Namespaces
 from refactor.model.project import Project, per_project
 from refactor.model.system_macros import platforms_defining_or_declaring
-from refactor.model.using_directives import HERE, namespaces_that_see
+from refactor.model.using_directives import namespaces_that_see
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.landings import Use, landings
 from refactor.syntax.cpp.blocks import (
@@ -55,10 +55,8 @@ def check_is_in_scope(project: Project, use: Use, macro: str, name: str) -> None
     is_outside_name = project.outside_definitions(name) or platforms_defining_or_declaring([name])
     if is_fragment or is_outside_name:
         return
-    owners = {declaration.owner for declaration in found}
-    for namespace in {d.owner for d in found if d.scope is Scope.NAMESPACE}:
-        owners |= namespaces_that_see(project, namespace, use.source, use.start)
-    if HERE in owners or not owners.isdisjoint(_scopes_open_at(project, use.source, use.start)):
+    owners = _scopes_that_have(project, found, use)
+    if "" in owners or not owners.isdisjoint(_scopes_open_at(project, use.source, use.start)):
         return
     is_member = any(declaration.scope is Scope.CLASS for declaration in found)
     for source, offset in landings(project, use, macro):
@@ -69,6 +67,26 @@ def check_is_in_scope(project: Project, use: Use, macro: str, name: str) -> None
             scope = f"the {first.scope.name.lower()} {first.owner}"
             cause = f"{name} belongs to {scope}, and {use.description} is outside it"
             raise Left(cause, f"Write {first.owner}::{name} in the text.")
+
+
+def _scopes_that_have(project: Project, declarations: list[Declaration], use: Use) -> set[str]:
+    """Name the classes, enums and namespaces in which a declared name needs no qualifier.
+
+    The global namespace is "". One that only has the name of a namespace around the use is left
+    out, as `a::detail` is for a use in `b::detail`.
+    """
+    namespaces = Namespaces(project)
+    around_use = namespaces.around(use.source, use.start)
+    scopes = {found.owner for found in declarations if found.scope is not Scope.NAMESPACE}
+    for found in declarations:
+        if found.scope is not Scope.NAMESPACE:
+            continue
+        home = namespaces.around(found.source, found.start)
+        for path in namespaces_that_see(project, home, use.source, use.start):
+            name = "".join(path[-1:])
+            if name not in around_use or around_use[: len(path)] == path:
+                scopes.add(name)
+    return scopes
 
 
 def _is_declared_before(project: Project, declaration: Declaration, use: Use) -> bool:

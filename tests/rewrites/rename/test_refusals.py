@@ -112,6 +112,7 @@ def test_the_pack_accepts_one_collision_by_name(project):
         with_a_comment=("b_LONG", "#define HEAD b  // first\nint a = CAT(HEAD, _LONG);"),
         with_tabs=("b_LONG", "#define HEAD\tb\t// first\nint a = CAT(HEAD, _LONG);"),
         aligned=("ADC_BANK", "#define HEAD ADC      /* first */\nint a = CAT(HEAD, _BANK);"),
+        as_the_only_argument=("d_scale", "#define GET(p) p##_scale\nint a = GET(d);"),
         with_blanks=("b2", "#define TAIL 2\nint a = CAT( b, TAIL );"),
         by_a_macro_in_small_letters=(
             "B2",

@@ -185,6 +185,22 @@ IN_C = "static const int kN = 4;\n"
             "namespace lib { int a = N; }\n",
             True,
         ),
+        in_a_namesake=(
+            "a.cc",
+            "namespace x::in { constexpr int kN = 4; }\nnamespace y::in { int a = N; }\n",
+            False,
+        ),
+        opened_in_two_steps=(
+            "a.cc",
+            "namespace x::in { constexpr int kN = 4; }\n"
+            "namespace x { namespace in { int a = N; } }\n",
+            True,
+        ),
+        used_by_a_namesake=(
+            "a.cc",
+            IN_LIB + "namespace x::in { using namespace lib; }\nnamespace y::in { int a = N; }\n",
+            False,
+        ),
         using_a_macro=("a.cc", IN_LIB + "#define NS lib\nusing namespace NS;\nint a = N;\n", True),
         using_in_some_builds=(
             "a.cc",
