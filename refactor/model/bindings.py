@@ -51,6 +51,7 @@ class Bindings:
         self._at = cache(self._find_at)
         # By name, file and known tests: whether the macro is surely defined when the file begins.
         self._is_sure_on_entry: dict[tuple[str, str, Condition], bool] = {}
+        self._entries_being_judged: set[tuple[str, str, Condition]] = set()
         self.definitions = cache(self._find_definitions)
         self.may_paste_or_quote = cache(self._find_if_may_paste_or_quote)
 
@@ -264,8 +265,13 @@ class Bindings:
         """Whether each `#include` of a file follows a definition, in builds that meet `known`."""
         known = known[:_MOST_CARRIED]  # fewer branches only make the answer more cautious
         key = name, source.path, known
+        if key in self._entries_being_judged:
+            # A cycle of includes adds no way in. But if nothing else leads into it, users do.
+            readers = self._includes.readers(source.path)
+            return any(path not in self._includes.includers for path in readers)
         if key not in self._is_sure_on_entry:
-            self._is_sure_on_entry[key] = True  # a cycle of includes adds no way in
+            self._is_sure_on_entry[key] = True  # until a way in shows otherwise
+            self._entries_being_judged.add(key)
             ways_in = self._includes.ways_into(source.path)
             if not ways_in or not all(
                 self.is_sure(name, w.source, w.directive.start, known) for w in ways_in
@@ -274,6 +280,7 @@ class Bindings:
                 while self._is_sure_on_entry.popitem()[0] != key:
                     pass  # `popitem` takes the newest first
                 self._is_sure_on_entry[key] = False
+            self._entries_being_judged.remove(key)
         return self._is_sure_on_entry[key]
 
     def _defines_and_undefs(self, name: str, source: Source) -> list[MacroStep]:

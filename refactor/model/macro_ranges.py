@@ -15,7 +15,7 @@ from refactor.syntax.build import cmake
 from refactor.syntax.build.blocks import blocks
 from refactor.syntax.cpp.branches import condition_on_unchanged_macros
 from refactor.syntax.cpp.outline import outline
-from refactor.syntax.languages import may_be_cpp
+from refactor.syntax.languages import has_cpp_name
 from refactor.syntax.preprocessor.conditions import Branch, Condition, tested_tokens
 from refactor.syntax.preprocessor.expressions import evaluate, expression_of
 from refactor.syntax.preprocessor.logic import implies
@@ -142,7 +142,7 @@ class MacroRange:
     @cached_property
     def _is_also_built_with_hip(self) -> bool:
         """Whether the build may compile `.cu` files for HIP, where nvcc's macros are absent."""
-        scripts = (path for path in self._project.paths if not may_be_cpp(path))
+        scripts = (path for path in self._project.paths if not has_cpp_name(path))
         return any(self._project.search(_SIGNS_OF_HIP, scripts))
 
     def _include_defines_it(self, include: Include) -> bool:

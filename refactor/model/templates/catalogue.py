@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import pairwise
 
 from refactor.model.definitions import Definition
 from refactor.model.expansions import variants
@@ -48,10 +47,10 @@ class _Recorder(Expander):
             arguments = (tuple(t.text for t in tokens) for tokens in call.arguments.values())
             self.calls.append(MacroCall(call.name.text, tuple(arguments)))
         body = [token.text for token in call.macro.body]
-        for pair in pairwise(body):
-            if "##" in pair and "," not in pair:  # `, ## __VA_ARGS__` joins no tokens
-                pasted = (call.arguments.get(word, ()) for word in pair)
-                self.pastes_several |= any(len(tokens) > 1 for tokens in pasted)
+        for index, word in enumerate(body):
+            if word == "##" and body[index - 1] != ",":  # `, ## __VA_ARGS__` joins no tokens
+                operands = (call.arguments.get(name, ()) for name in body[index - 1 : index + 2])
+                self.pastes_several |= any(len(tokens) > 1 for tokens in operands)
         return super().replacement(call)
 
 

@@ -16,10 +16,10 @@ from refactor.rewrites.pattern.matcher import Finder, Lookups
 from refactor.rewrites.pattern.matches import Match
 from refactor.rewrites.pattern.rewrite import Malformed, Rewrite
 from refactor.rewrites.replacements.names import looked_up
-from refactor.syntax.cpp.blocks import Scope
+from refactor.syntax.cpp.blocks import Scope, blocks_around, head_before
 from refactor.syntax.cpp.declarations import class_head
 from refactor.syntax.cpp.members import with_members
-from refactor.syntax.cpp.neighbours import code_between
+from refactor.syntax.cpp.neighbours import code_between, text_after, text_before
 from refactor.syntax.cpp.outline import outline
 from refactor.syntax.cpp.signatures import read_signature
 from refactor.syntax.preprocessor.tokens import encode
@@ -75,6 +75,17 @@ def _helpers_of(source: Source, functions: Sequence[range]) -> list[range]:
                 yield from (extent for extent in bodies.get(member, ()) if extent not in free)
 
     return list(reachable_from(functions, callees))
+
+
+def _declares_constructor(source: Source, match: Match) -> bool:
+    """Whether what looks like a call, such as `P(int);`, starts a member of the class `P`."""
+    if text_before(source, match.start) not in ("{", ";", "}", ":"):
+        return False
+    block = next(blocks_around(source, match.start), None)
+    if not block or block.scope is not Scope.CLASS:
+        return False
+    is_first_word = not head_before(source, match.start)  # unlike after the `:` of `a ? b : P()`
+    return is_first_word and block.name == text_after(source, match.start)
 
 
 class MatchFilter:
@@ -165,6 +176,8 @@ class MatchFilter:
                 continue
             is_exempt = source.is_exempt(match.start) or source.is_exempt(match.end - 1)
             if is_exempt or any(match.start in span for span in spared):
+                continue
+            if _declares_constructor(source, match):
                 continue
             if any(match.start in span for span in helpers):
                 self.in_helpers.append(self._project.place(source.path, match.start))

@@ -12,6 +12,7 @@ from refactor.rewrites.replacements.attributes import check_attribute_can_stand
 from refactor.rewrites.replacements.braces import Wrapping, concerns_statements, wrapping_for
 from refactor.rewrites.replacements.constants import check_constants
 from refactor.rewrites.replacements.deletions import check_can_go
+from refactor.rewrites.replacements.initializer_lists import check_list_can_stand
 from refactor.rewrites.replacements.locals import Locals
 from refactor.rewrites.replacements.names import Vocabulary, check_names, vocabulary
 from refactor.rewrites.replacements.plain_exchanges import is_plain_exchange
@@ -185,6 +186,7 @@ def _fitted_to_its_place(old: Side, new: Side, *, is_type: bool) -> Written:
     types.check_literals_stay_joined(old, new)
     types.check_literal_keeps_its_size(old, new)
     check_attribute_can_stand(old, new)
+    check_list_can_stand(old, new)
     if concerns_statements(old, new) and (wrapping := wrapping_for(old, new)) is not Wrapping.NONE:
         return _wrapped(new, wrapping)
     if is_type or (new.tokens and types.is_only_a_type(new)):

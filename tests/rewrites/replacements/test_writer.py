@@ -47,6 +47,11 @@ def rewritten(rewrite, files, **options):
         closing_angle=("H($A)=>$A >> 1", "std::array<int, H(8)> a;", "<int, (8 >> 1)> a;"),
         template_argument=("B($X)=>$X && b", "std::bitset<B(a)> s;", "std::bitset<a && b> s;"),
         fold=(TWICE, "int r = (Twice(a) + ...);", "int r = ((2 * a) + ...);"),
+        block_as_the_body_of_do=(
+            "S($X)=>{ g($X); }",
+            body("do S(1); while (a);"),
+            body("do { { g(1); }; } while (a);"),
+        ),
         shed=("(float)$X=>To($X)", "auto r = (float)(a * b);", "auto r = To(a * b);"),
         comma_not_shed=("(float)$X=>To($X)", "auto r = (float)(a, b);", "auto r = To((a, b));"),
         named_type=(
@@ -219,6 +224,8 @@ EFFECTS = table(
     in_a_loop=("W($X);=>while (a) h($X);", body("W(g());"), "repeats"),
     fixed_order=("$A << $B=>put($A, $B)", "int r = g() << h();", "reorders"),
     overlapping=("Add($A, $B)=>$A + $B", "int r = Add(i++, i++);", "reorders"),
+    one_reads_what_one_writes=("Add($A, $B)=>$A + $B", "int r = Add(i++, i);", "reorders"),
+    the_other_way=("Add($A, $B)=>$A + $B", "int r = Add(i, a + ++i);", "reorders"),
     by_a_caller=("Sq($X)=>$X * $X", "#define A(s) Sq(s)\nint r = A(i++);", "repeats"),
     stream=("Sq($X)=>$X * $X", "int f(std::istream& s) { return Sq(!(s >> v)); }", "repeats"),
     own_class=("D($X)=>0", "struct Out {};\nOut out;\nint r = D(out << 1);", "drops"),
@@ -674,3 +681,25 @@ def test_a_name_that_an_unread_combination_may_paste_is_not_renamed(project):
     macros += "#define Head2Mid1Tail2 1\n"
     project.write({"a.cc": f"{macros}int a = CAT(HEAD(1), MID(1), TAIL(1));\n"})
     assert "may build Head2Mid1Tail2" in project.refuses("--rename", "Head2Mid1Tail2=NEW").err
+
+
+@pytest.mark.parametrize(
+    ("code", "is_changed"),
+    [
+        *((code, True) for code in ("P p = @;", "p = @;", "p += @;", "h(@, @);", "return @;")),
+        *((code, True) for code in ("P list[] = {@, @};", "map[@] = 1;", "V<P>(@);")),
+        *((code, False) for code in ("a = @.x;", "p = @ + p;", "p = p + @;", "p = -@;", "@;")),
+        *((code, False) for code in ("p = a ? @ : p;", "p = a ? p : @;", "p = (@);", "if (@) {}")),
+    ],
+)
+def test_a_list_in_braces_stands_only_where_it_initializes(code, is_changed):
+    text, warnings = rewritten("P($X, $Y)=>{$X, $Y}", body(code.replace("@", "P(1, 2)")))
+    assert text == body(code.replace("@", "{1, 2}" if is_changed else "P(1, 2)"))
+    assert all("list in braces" in warning for warning in warnings) and bool(warnings) != is_changed
+
+
+@pytest.mark.parametrize("constructor", ["P();", "P(int, int);", "public: P(Q);", "int a; P(Q);"])
+def test_the_declaration_of_a_constructor_is_no_call(constructor):
+    declared = f"struct P {{ {constructor} }};\n"
+    text, _ = rewritten("P($$$A)=>Make($$$A)", declared + "auto p = P(1);")
+    assert text == declared + "auto p = Make(1);"
