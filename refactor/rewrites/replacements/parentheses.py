@@ -148,8 +148,12 @@ def _innermost_callee(before: Words) -> str:
 
 
 def _repeats_preceding_sign(before: Words, code: Words) -> bool:
-    """Whether code starts with the sign that stands before it. `-(-x)` reads better than `- -x`."""
-    return bool(before and code) and before[-1] in ("+", "-", "&") and code[0][0] == before[-1]
+    """Whether code starts with the sign that stands before it.
+
+    `-(-x)` reads better than `- -x`, and `[[` would start an attribute.
+    """
+    previous = "".join(before[-1:])
+    return previous in ("+", "-", "&", "[") and "".join(code[:1]).startswith(previous)
 
 
 def is_one_name(code: Words) -> bool:
@@ -178,9 +182,10 @@ def whole_comes_apart(old: Side, new: Side) -> bool:
     as_written = words(new.tokens)
     if gives_another_argument(site, words(old.tokens), as_written) or would_declare(new):
         return True
-    if text_before(site.source, site.start) in _BEFORE_CONDITIONS and all(
-        map(_is_enclosed, old.expanded_codes)
-    ):
+    previous = text_before(site.source, site.start)
+    if previous == "[" and as_written[0] == "[" and as_written[-1] != "]":
+        return True  # a lambda, whose `[[` would start an attribute
+    if previous in _BEFORE_CONDITIONS and all(map(_is_enclosed, old.expanded_codes)):
         return not all(map(_is_enclosed, new.expanded_codes))  # as in `if UNLIKELY(x)`
     codes = [code for code in new.expanded_codes if _may_come_apart(code, site.names)]
     if not codes:
@@ -242,10 +247,9 @@ def would_declare(new: Side) -> bool:
     """
     site = new.site
     for code in new.expanded_codes:
-        opening = matching_bracket(code, len(code) - 1) if code[-1:] == [")"] else None
-        if not opening or not is_one_name(callee := code[:opening]):
+        if not (callee := name_called_by(code)):
             continue
-        operand = code[opening:]
+        operand = code[len(callee) :]
         # `T(f(a))` is taken for a cast of a call's result, but `T(f())` declares a function.
         triples = zip(operand, operand[1:], operand[2:], strict=False)
         has_call = any(is_name(a) and b == "(" and c != ")" for a, b, c in triples)
@@ -258,6 +262,12 @@ def would_declare(new: Side) -> bool:
     return False
 
 
+def name_called_by(code: Words) -> Words:
+    """Give the name of code that is one name and one pair of parentheses, or else nothing."""
+    opening = matching_bracket(code, len(code) - 1) if code[-1:] == [")"] else None
+    return code[:opening] if opening and is_one_name(code[:opening]) else []
+
+
 def may_declare_here(site: Site) -> bool:
     """Whether the match stands where `T(a)` would declare: as a statement, or as a parameter."""
     source = site.source
@@ -268,7 +278,15 @@ def may_declare_here(site: Site) -> bool:
         callee = next((callee for callee, _ in callees_around(source, site.start)), None)
         if not callee or text_before(source, callee.start) in _BEFORE_A_CALL:
             return False
+        if site.project.bindings.is_macro(callee.text):  # which may make a statement of it
+            neighbours = (("".join(p.before[-1:]), "".join(p.after[:1])) for p in site.surroundings)
+            return any(_may_be_declarator_between(*pair) for pair in neighbours)
         return Statement.around(source, callee.start, callee.end).position is Position.DECLARED
+    return _may_be_declarator_between(previous, following)
+
+
+def _may_be_declarator_between(previous: str, following: str) -> bool:
+    """Whether a statement starts after one token, and a declarator may end before another."""
     if (previous, following) == ("(", ";"):
         return True  # the first statement in the head of a `for` or an `if`
     starts_statement = previous in ("", ";", "{", "}", ")", ":", "else", "do")

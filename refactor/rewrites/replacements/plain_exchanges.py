@@ -37,8 +37,8 @@ def is_plain_exchange(old: Words, new: Words) -> bool:
 
 def _never_needs_parentheses(code: Words) -> bool:
     """Whether code is an expression with no operator outside its brackets, such as a call."""
-    if code[:1] == ["{"]:
-        return False  # a block or a list, which cannot stand wherever a call can
+    if code[:1] in (["{"], ["["]):
+        return False  # a block, a list or a lambda, which cannot stand wherever a call can
     drawn = sketch(code, _ANY_NAMES)
     return bool(as_expression(drawn)) and not has_outer_operator(drawn)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from refactor.codes import FindingCode
 from refactor.model.project import Project
@@ -30,7 +30,13 @@ from refactor.syntax.cpp.neighbours import tokens_after
 from refactor.syntax.cpp.operands import is_name, words
 from refactor.syntax.cpp.snippets import needs_no_semicolon
 from refactor.syntax.preprocessor.lexemes import lexemes_of
-from refactor.syntax.preprocessor.tokens import Kind, code_tokens, decode, words_of
+from refactor.syntax.preprocessor.tokens import (
+    Kind,
+    code_tokens,
+    count_outer_commas,
+    decode,
+    words_of,
+)
 
 _DIRECTIVE_LINE = re.compile(rb"(?m)^[ \t]*#")
 
@@ -63,7 +69,7 @@ class Writer:
         # An exchange is plain if it has no macro and both texts bind alike, as `g(x)` and `f(x)`
         # do. Most are, and need only their names checked.
         plain_names = self._plain_vocabulary(old_text, new_text)
-        if plain_names and _is_plain_here(site, filled):
+        if plain_names and _is_plain_here(site, filled, new_text):
             check_names(site, plain_names)
             check_is_outside_definitions(site, plain_names)
             return Written(start, end, filled.text)
@@ -110,16 +116,22 @@ class Writer:
         return vocabulary([was], [now])
 
 
-def _is_plain_here(site: Site, filled: TextWithParts) -> bool:
+def _is_plain_here(site: Site, filled: TextWithParts, with_dummies: bytes) -> bool:
     """Whether a text that needs no parentheses in general needs none with these parts, here.
 
     A comma in a part may be an operator, and `f(a);` may be a declaration.
     """
     if any(b"," in filled.text[part.start : part.end] for part in filled.parts):
         return False
-    # A call with one argument, `T(a)`, may declare `a`. One with several, `T(a, b)`, cannot.
-    is_one_call = filled.text.endswith(b")") and b"," not in filled.text.rpartition(b"(")[2]
-    return not (is_one_call and parentheses.may_declare_here(site))
+    return not (_is_call_with_one_argument(with_dummies) and parentheses.may_declare_here(site))
+
+
+@lru_cache(maxsize=64)
+def _is_call_with_one_argument(text: bytes) -> bool:
+    """Whether a text is like `T(a)`, which may declare `a`, as `T(a, b)` and `T()(a)` cannot."""
+    code = words(lexemes_of(decode(text)))
+    callee = parentheses.name_called_by(code)
+    return bool(callee) and not count_outer_commas(code[len(callee) + 1 : -1])
 
 
 def _check_no_parameter_captures(site: Site, old: bytes, new: bytes) -> None:

@@ -338,8 +338,9 @@ def _may_hold_commas(before: Words, after: Words) -> bool:
     previous, following = "".join(before[-1:]), "".join(after[:1])
     if previous == "(":
         callee = "".join(before[-2:-1])
-        # In `f(here)` and `f<T>(here)` a comma would separate arguments.
-        return following == ")" and not _ends_operand(callee) and callee not in (">", ">>")
+        # In `f(here)`, `f<T>(here)`, `F{}(here)` and `int(here)` a comma would separate arguments.
+        is_call = _ends_operand(callee) or callee in (">", ">>", "}", *BUILT_IN_TYPES)
+        return following == ")" and not is_call
     return previous in ("", ";", "{", "}", ")", "else", "do") and following in ("", ";")
 
 

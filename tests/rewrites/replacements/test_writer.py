@@ -52,6 +52,27 @@ def rewritten(rewrite, files, **options):
             body("do S(1); while (a);"),
             body("do { { g(1); }; } while (a);"),
         ),
+        comma_for_a_built_in_type=("F($X)=>$X, b", "auto p = new int(F(a));", "new int((a, b));"),
+        lambda_as_an_index=(
+            "F($X)=>[&] { return $X; }()",
+            "int r = t[F(a)];",
+            "t[([&] { return a; }())];",
+        ),
+        lambda_in_an_index=(
+            "At($X)=>t[$X]",
+            "int r = At([] { return 1; }());",
+            "t[([] { return 1; }())];",
+        ),
+        declaration_through_a_macro=(
+            "M($X)=>W($X)",
+            "struct W {};\n#define RUN(e) do { e; } while (0)\n" + body("RUN(M(n));"),
+            body("RUN((W(n)));"),
+        ),
+        value_through_a_macro=(
+            "M($X)=>W($X)",
+            "struct W {};\n#define RUN(e) g(e)\n" + body("RUN(M(n));"),
+            body("RUN(W(n));"),
+        ),
         shed=("(float)$X=>To($X)", "auto r = (float)(a * b);", "auto r = To(a * b);"),
         comma_not_shed=("(float)$X=>To($X)", "auto r = (float)(a, b);", "auto r = To((a, b));"),
         named_type=(
