@@ -30,7 +30,7 @@ class Wrapping(Enum):
 
 def concerns_statements(old: Side, new: Side) -> bool:
     """Whether the match or its text may expand to a statement, and not only to a part of one."""
-    constructs = {*map(construct_of, old.expanded_codes), *map(construct_of, new.expanded_codes)}
+    constructs = {shape.construct for side in (old, new) for shape in _shapes_of(side)}
     return bool(constructs - {Construct.PHRASE, Construct.EMPTY})
 
 
@@ -42,7 +42,20 @@ class _Shape(NamedTuple):
 
 
 def _shapes_of(side: Side) -> set[_Shape]:
-    return {_Shape(construct_of(code), needs_no_semicolon(code)) for code in side.expanded_codes}
+    return {_shape_of(code, side.site) for code in side.expanded_codes}
+
+
+def _shape_of(code: Words, site: Site) -> _Shape:
+    # `{}` is a block where a statement stands, and elsewhere an empty list.
+    if list(code) == ["{", "}"] and all(_is_whole_statement(site, p) for p in site.surroundings):
+        return _Shape(Construct.STATEMENT, is_complete=True)
+    return _Shape(construct_of(code), needs_no_semicolon(code))
+
+
+def _is_whole_statement(site: Site, place: Surrounded) -> bool:
+    """Whether a place is all of a statement but its `;`, and follows no name, as in `T a{};`."""
+    follows_name = any(map(is_name, place.before[-1:]))
+    return _starts_statement(site, place) and place.after[:1] in ([], [";"]) and not follows_name
 
 
 def wrapping_for(old: Side, new: Side) -> Wrapping:

@@ -8,6 +8,7 @@ from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import Site
 from refactor.syntax.cpp.blocks import Block, Scope, blocks_around
 from refactor.syntax.cpp.neighbours import code_between, nearest_callee
+from refactor.syntax.cpp.operands import Words
 from refactor.syntax.cpp.snippets import Construct, construct_of, declared_for_later, statements_of
 
 
@@ -70,7 +71,16 @@ def _earlier_goto_targets(site: Site) -> set[str]:
 
 def _declared_by(side: Side) -> set[str]:
     """Name the variables that a side declares, and that stay in scope for the code after it."""
-    return {name for code in side.expanded_codes for name in declared_for_later(" ".join(code))}
+    codes = (code for code in side.expanded_codes if not _is_operation_on_variable(side.site, code))
+    return {name for code in codes for name in declared_for_later(" ".join(code))}
+
+
+def _is_operation_on_variable(site: Site, code: Words) -> bool:
+    """Whether code only looks like a declaration, as `is_on && log(x)` does to the parser."""
+    if len(code) < 2 or code[1] not in ("&&", "&", "*") or ";" in code[:-1]:
+        return False
+    first = site.project.declarations.visible(code[0], site.source, site.start)
+    return first is not None and not first.is_type
 
 
 def _check_statements_may_stand(old: Side, new: Side, *, is_in_body: bool) -> None:

@@ -279,17 +279,23 @@ def may_declare_here(site: Site) -> bool:
         if not callee or text_before(source, callee.start) in _BEFORE_A_CALL:
             return False
         if site.project.bindings.is_macro(callee.text):  # which may make a statement of it
-            neighbours = (("".join(p.before[-1:]), "".join(p.after[:1])) for p in site.surroundings)
-            return any(_may_be_declarator_between(*pair) for pair in neighbours)
+            return _may_declare_once_expanded(site)
         return Statement.around(source, callee.start, callee.end).position is Position.DECLARED
+    if site.project.bindings.is_macro(previous):  # such as the head of a loop
+        return _may_declare_once_expanded(site)
     return _may_be_declarator_between(previous, following)
+
+
+def _may_declare_once_expanded(site: Site) -> bool:
+    neighbours = (("".join(p.before[-1:]), "".join(p.after[:1])) for p in site.surroundings)
+    return any(_may_be_declarator_between(*pair) for pair in neighbours)
 
 
 def _may_be_declarator_between(previous: str, following: str) -> bool:
     """Whether a statement starts after one token, and a declarator may end before another."""
     if (previous, following) == ("(", ";"):
         return True  # the first statement in the head of a `for` or an `if`
-    starts_statement = previous in ("", ";", "{", "}", ")", ":", "else", "do")
+    starts_statement = previous in ("", ";", "{", "}", ")", "]", ":", "else", "do")
     return starts_statement and following in ("", ";", "=", "[", ",")
 
 

@@ -124,7 +124,9 @@ class Site:
             self._tokens_of_statement_before(offset) for offset in places_before(source, call.start)
         ]
         afters = [
-            self._tokens_of_statement_after(offset) for offset in places_after(source, call.end)
+            tokens
+            for offset in places_after(source, call.end)
+            for tokens in self._tokens_of_statement_after(offset)
         ]
         # What precedes and what follows are judged apart, so not every pairing of them is needed.
         for number in range(max(len(befores), len(afters))):
@@ -149,19 +151,24 @@ class Site:
             return [*lexemes_of("= {"), *lexemes(self.source.data, near[::-1], keeps_offsets=False)]
         earlier = tokens_before(self.source, offset)
         tokens = _up_to_end_of_statement_or_brackets(earlier, is_backwards=True)
+        tokens += islice(earlier, 1)  # such as the `do` before a `{`
         return lexemes(self.source.data, tokens[::-1], keeps_offsets=False)
 
-    def _tokens_of_statement_after(self, offset: int) -> list[Lexeme]:
-        """Give the statement's tokens from an offset on.
+    def _tokens_of_statement_after(self, offset: int) -> Iterator[list[Lexeme]]:
+        """Yield the statement's tokens from an offset on, with each token that may follow them.
 
-        In a long initializer, give only the nearest elements, before a made-up `};`.
+        That one may be an `else`, past some directives. In a long initializer, give only the
+        nearest elements, before a made-up `};`.
         """
-        if near := self._nearest_elements(tokens_after(self.source, offset)):
-            return [*lexemes(self.source.data, near, keeps_offsets=False), *lexemes_of("};")]
-        tokens = _up_to_end_of_statement_or_brackets(
-            tokens_after(self.source, offset), is_backwards=False
-        )
-        return lexemes(self.source.data, tokens, keeps_offsets=False)
+        source = self.source
+        if near := self._nearest_elements(tokens_after(source, offset)):
+            yield [*lexemes(source.data, near, keeps_offsets=False), *lexemes_of("};")]
+            return
+        later = tokens_after(source, offset)
+        tokens = _up_to_end_of_statement_or_brackets(later, is_backwards=False)
+        for place in places_after(source, tokens[-1].end if tokens else offset):
+            following = islice(tokens_after(source, place), 1)
+            yield lexemes(source.data, [*tokens, *following], keeps_offsets=False)
 
     def _nearest_elements(self, tokens: Iterable[Token]) -> list[Token]:
         """Take the first few elements of an initializer from `tokens`, which may run backwards.
@@ -256,10 +263,10 @@ def _with_leading_space(tokens: Sequence[Lexeme]) -> list[Lexeme]:
 def _up_to_end_of_statement_or_brackets(
     tokens: Iterator[Token], *, is_backwards: bool
 ) -> list[Token]:
-    """Read to the end of the statement, or of the brackets, and one token further."""
+    """Read to the end of the statement, or of the brackets."""
     taken = []
     for token, enclosing_brackets_passed in up_to_boundary(tokens, is_backwards=is_backwards):
         taken.append(token)
         if enclosing_brackets_passed:
             break
-    return [*taken, *islice(tokens, 1)]
+    return taken

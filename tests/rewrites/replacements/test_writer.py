@@ -724,3 +724,30 @@ def test_the_declaration_of_a_constructor_is_no_call(constructor):
     declared = f"struct P {{ {constructor} }};\n"
     text, _ = rewritten("P($$$A)=>Make($$$A)", declared + "auto p = P(1);")
     assert text == declared + "auto p = Make(1);"
+
+
+@pytest.mark.parametrize(
+    ("text", "before", "after"),
+    **table(
+        else_after_the_branches=(
+            "if (on) g(a)",
+            "if (c)\n#if A\nM(n);\n#else\ng(8);\n#endif\nelse g(9);",
+            "if (c)\n#if A\n{ if (on) g(n); }\n#else\ng(8);\n#endif\nelse g(9);",
+        ),
+        else_in_another_branch=(
+            "if (on) g(a)",
+            "if (c)\n#if A\nM(n);\n#else\ng(8); else\n#endif\ng(9);",
+            "if (c)\n#if A\nif (on) g(n);\n#else\ng(8); else\n#endif\ng(9);",
+        ),
+        empty_block=("{}", "if (c) M(n); else g(9);", "if (c) { {}; } else g(9);"),
+        empty_block_alone=("{}", "M(n);", "{};"),
+        guarded_call=("on && g(a)", "M(n); M(n);", "on && g(n); on && g(n);"),
+        cast_after_a_macro=("W(a)", "EACH M(n);", "EACH (W(n));"),
+        cast_after_an_attribute=("W(a)", "if (c) [[likely]] M(n);", "if (c) [[likely]] (W(n));"),
+    ),
+)
+def test_a_statement_stays_one_statement(project, text, before, after):
+    start = "int on, g(int);\nstruct W {};\n#define EACH for (;;)\n"
+    project.write({"a.cc": f"{start}#define M(a) do {{ g(a); }} while (0)\n{body(before)}"})
+    assert project.run("apply", "--replace", f"M(a)={text}").status == 0
+    assert project.read("a.cc") == start + body(after)
