@@ -9,7 +9,13 @@ from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
 from refactor.syntax.cpp.blocks import Scope, blocks_around
 from refactor.syntax.cpp.branches import directive_before
-from refactor.syntax.cpp.neighbours import callees_around, text_after, tokens_before
+from refactor.syntax.cpp.neighbours import (
+    callees_around,
+    nearest_callee,
+    text_after,
+    text_before,
+    tokens_before,
+)
 from refactor.syntax.cpp.operands import Words, is_name, operator_before
 from refactor.syntax.cpp.snippets import Construct, construct_of, declared_in, needs_no_semicolon
 
@@ -53,7 +59,10 @@ def _shape_of(code: Words, site: Site) -> _Shape:
 
 
 def _is_whole_statement(site: Site, place: Surrounded) -> bool:
-    """Whether a place is all of a statement but its `;`, and follows no name, as in `T a{};`."""
+    """Whether a place is all of a statement, with its `;` or without."""
+    if text_before(site.source, site.end) == ";":
+        return True
+    # In `T a{};` the name is being declared.
     follows_name = any(map(is_name, place.before[-1:]))
     return _starts_statement(site, place) and place.after[:1] in ([], [";"]) and not follows_name
 
@@ -64,6 +73,8 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
     May raise Left.
     """
     was, now = _shapes_of(old), _shapes_of(new)
+    if _is_init_statement(new.site):
+        return _wrapping_in_head(new)
     # In `{ a(); };` the `;` is a statement too, and parts an `if` from its `else`.
     has_spare = any(
         code[-1:] == [";"] and needs_no_semicolon(code[:-1]) for code in new.expanded_codes
@@ -77,6 +88,24 @@ def wrapping_for(old: Side, new: Side) -> Wrapping:
     gained = {shape.construct for shape in now - was}
     has_semicolon = all(shape.is_complete for shape in now)
     return _for_whole_statement(new.site, gained, has_semicolon=has_semicolon, has_spare=has_spare)
+
+
+def _is_init_statement(site: Site) -> bool:
+    """Whether the match is the `f();` of `if (f(); a)`, or its like in a `for` or a `switch`."""
+    source = site.source
+    is_first = text_before(source, site.start) == "(" and text_before(source, site.end) == ";"
+    return is_first and nearest_callee(source, site.start) in ("if", "constexpr", "for", "switch")
+
+
+def _wrapping_in_head(new: Side) -> Wrapping:
+    """Choose the wrapping of an init-statement, which must be one expression or declaration."""
+    for code in new.expanded_codes:
+        without_end = code[:-1] if code[-1:] == [";"] else code
+        is_simple = construct_of(without_end) in (Construct.PHRASE, Construct.EMPTY)
+        if not is_simple or code[:1] == ["{"]:
+            raise Left("it stands in a statement's head, where the new text cannot")
+    is_ended = all(code[-1:] == [";"] for code in new.expanded_codes)
+    return Wrapping.NONE if is_ended else Wrapping.SEMICOLON
 
 
 def _wrapping_before_semicolon(new: Side, was: set[_Shape], now: set[_Shape]) -> Wrapping:

@@ -247,13 +247,17 @@ def would_declare(new: Side) -> bool:
     """
     site = new.site
     for code in new.expanded_codes:
-        if not (callee := name_called_by(code)):
+        is_statement = code[-1:] == [";"]
+        call = code[:-1] if is_statement else code
+        if not (callee := name_called_by(call)):
             continue
-        operand = code[len(callee) :]
+        operand = call[len(callee) :]
         # `T(f(a))` is taken for a cast of a call's result, but `T(f())` declares a function.
         triples = zip(operand, operand[1:], operand[2:], strict=False)
         has_call = any(is_name(a) and b == "(" and c != ")" for a, b, c in triples)
-        if has_call or not may_declare_here(site) or not is_declarator(" ".join(operand)):
+        if has_call or not (is_statement or may_declare_here(site)):
+            continue
+        if not is_declarator(" ".join(operand)):
             continue
         name = (callee[: callee.index("<")] if "<" in callee else callee)[-1]
         starts_with_type_part = any(part.is_type and part.start == 0 for part in new.parts)

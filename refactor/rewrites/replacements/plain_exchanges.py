@@ -10,6 +10,7 @@ from refactor.syntax.cpp.operands import (
     has_outer_operator,
     sketch,
 )
+from refactor.syntax.cpp.type_shapes import has_abstract_declarator
 from refactor.syntax.preprocessor.tokens import count_outer_commas
 
 _ANY_NAMES = Names(lambda _: True)  # so that `(a)(b)` counts as a cast, which may come apart
@@ -37,8 +38,8 @@ def is_plain_exchange(old: Words, new: Words) -> bool:
 
 def _never_needs_parentheses(code: Words) -> bool:
     """Whether code is an expression with no operator outside its brackets, such as a call."""
-    if code[:1] in (["{"], ["["]):
-        return False  # a block, a list or a lambda, which cannot stand wherever a call can
+    if code[:1] in (["{"], ["["]) or has_abstract_declarator(code):
+        return False  # a block, a list, a lambda or a type cannot stand wherever a call can
     drawn = sketch(code, _ANY_NAMES)
     return bool(as_expression(drawn)) and not has_outer_operator(drawn)
 

@@ -1,7 +1,7 @@
 """Places where a type or a literal cannot stand for another, and no parentheses would help."""
 
-from collections.abc import Iterable
-from itertools import dropwhile, takewhile
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, islice, takewhile
 
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.parentheses import (
@@ -10,15 +10,15 @@ from refactor.rewrites.replacements.parentheses import (
     is_one_name,
 )
 from refactor.rewrites.replacements.sides import Side
-from refactor.rewrites.replacements.sites import Surrounded, tagged
-from refactor.syntax.cpp.brackets import matching_bracket
+from refactor.rewrites.replacements.sites import Site, Surrounded, tagged
+from refactor.syntax.cpp.brackets import matching_bracket, outside_brackets
 from refactor.syntax.cpp.context import Statement
 from refactor.syntax.cpp.neighbours import text_after, tokens_after, tokens_before
 from refactor.syntax.cpp.operands import Names, Words, as_expression, is_name, sketch, words
 from refactor.syntax.cpp.scopes import type_words
 from refactor.syntax.cpp.snippets import is_type
-from refactor.syntax.cpp.type_shapes import TypeShape, shape_of
-from refactor.syntax.preprocessor.tokens import count_outer_commas, decode
+from refactor.syntax.cpp.type_shapes import TypeShape, has_abstract_declarator, shape_of
+from refactor.syntax.preprocessor.tokens import decode
 
 _STORAGE_WORDS = {"static", "extern", "inline", "constexpr", "thread_local", "mutable"}
 _AFTER_WHOLE_TYPES = ("", ",", ")", ">", ">>")
@@ -31,8 +31,10 @@ def is_only_a_type(new: Side) -> bool:
 
 def _is_only_a_type(code: Words, names: Names) -> bool:
     """Whether some code can only be a type: a template's name with arguments, or no expression."""
-    is_template = "<" in code and is_one_name(code)
-    return is_template or (not as_expression(sketch(code, names)) and is_type(" ".join(code)))
+    if "<" in code and is_one_name(code):
+        return True
+    may_be_expression = as_expression(sketch(code, names)) and not has_abstract_declarator(code)
+    return not may_be_expression and is_type(" ".join(code))
 
 
 def check_type_stays_whole(old: Side, new: Side) -> None:
@@ -40,19 +42,48 @@ def check_type_stays_whole(old: Side, new: Side) -> None:
     site = new.site
     if gives_another_argument(site, words(old.tokens), words(new.tokens)):
         raise Left("the comma in the new type would give a macro another argument")
-    before = _word_before_type(token.text for token in tokens_before(site.source, site.start))
     after = text_after(site.source, site.end)
     if not all(map(is_one_name, new.expanded_codes)) and all(map(is_one_name, old.expanded_codes)):
         statement = Statement.around(site.source, site.start, site.end)
         if after in ("(", "{") and statement.constructs_a_value:
             raise Left(f"the new type would not stay whole beside this `{after}`")
-    rest = _up_to_body(token.text for token in tokens_after(site.source, site.end))
     is_macro = site.project.may_be_macro
     # A type's shape is one name (`T`), several words (`long int`), a pointer or reference (`int*`),
     # or one that goes around the declared name (`int[3]`). Check those that the old type lacked.
     old_shapes = {shape_of(code, is_macro) for code in old.expanded_codes}
-    for shape in {shape_of(code, is_macro) for code in new.expanded_codes} - old_shapes:
-        _check_declarator_stays_with_type("the new type", shape, before, rest)
+    new_shapes = {shape_of(code, is_macro) for code in new.expanded_codes} - old_shapes
+    qualifiers = _qualifiers_of(new) - _qualifiers_of(old)
+    for before, rest in _neighbours_of_type(site):
+        if twice := qualifiers.intersection([before, *rest[:1]]):
+            raise Left(f"the new type is {min(twice)} already, which this would repeat")
+        for shape in new_shapes:
+            _check_declarator_stays_with_type("the new type", shape, before, rest)
+
+
+def _neighbours_of_type(site: Site) -> Iterator[tuple[str, list[str]]]:
+    """Yield the word before a type and the rest of its declaration: as written, then expanded."""
+    earlier = (token.text for token in tokens_before(site.source, site.start))
+    later = (token.text for token in tokens_after(site.source, site.end))
+    yield _word_before_type(earlier), _up_to_body(later)
+    for place in site.surroundings:
+        yield _word_before_type(reversed(place.before)), _up_to_body(place.after)
+
+
+def _qualifiers_of(side: Side) -> set[str]:
+    """Give the `const` and `volatile` that a type starts or ends with."""
+    ends = {word for code in side.expanded_codes for word in (*code[:1], *code[-1:])}
+    return ends & {"const", "volatile"}
+
+
+def check_can_name_destructor(old: Side, new: Side) -> None:
+    """Raise Left if the match is the class's name in `a.~T()`, and the text is no plain name."""
+    earlier = [token.text for token in islice(tokens_before(new.site.source, new.site.start), 2)]
+    if earlier[:1] != ["~"] or earlier[-1] not in (".", "->", "::"):
+        return
+    for code in new.expanded_codes:
+        is_plain = is_one_name(code) and code[1:2] in ([], ["<"])
+        if not (code and is_plain and is_name(code[0])) and code not in old.expanded_codes:
+            raise Left("it names a destructor here, which only a class's plain name can")
 
 
 def check_type_parts_stay_whole(new: Side) -> None:
@@ -87,11 +118,15 @@ def _word_before_type(backwards: Iterable[str]) -> str:
 
 
 def _up_to_body(following: Iterable[str]) -> list[str]:
-    """Take the words of a declaration, up to its `;`, its first `{` or a `)` around it."""
-    taken, depth = [], 0
-    for word in takewhile(lambda word: word not in (";", "{"), following):
+    """Take the words of a declaration, up to its `;`, a function's body or a `)` around it."""
+    taken: list[str] = []
+    depth = 0
+    for word in takewhile(lambda word: word != ";", following):
+        # Braces hold a value if they follow a declared name that has no parameters, or an `=`.
+        if word == "{" and not depth and (not taken or ("(" in taken and "=" not in taken)):
+            break
         taken.append(word)
-        depth += (word == "(") - (word == ")")
+        depth += (word in ("(", "{")) - (word in (")", "}"))
         if depth < 0:
             break
     return taken
@@ -115,7 +150,7 @@ def _check_declarator_stays_with_type(
     if shape is TypeShape.AROUND_NAME:  # as in `int[3] a`
         raise Left(f"{subject} would not stay whole beside this `{after}`")
     # `T a, b;` must not become `int* a, b;`. In a list of parameters, each has its own type.
-    if before not in ("(", ",", "<") and count_outer_commas(rest):
+    if before not in ("(", ",", "<") and "," in (rest[at] for at in outside_brackets(rest)):
         raise Left(f"the * or & of {subject} would go only to the first name that is declared here")
 
 

@@ -119,9 +119,11 @@ class Writer:
 def _is_plain_here(site: Site, filled: TextWithParts, with_dummies: bytes) -> bool:
     """Whether a text that needs no parentheses in general needs none with these parts, here.
 
-    A comma in a part may be an operator, and `f(a);` may be a declaration.
+    A comma in a part may be an operator, `f(a);` may be a declaration, and `~f` a destructor.
     """
     if any(b"," in filled.text[part.start : part.end] for part in filled.parts):
+        return False
+    if site.source.data[site.start - 1 : site.start] == b"~":
         return False
     return not (_is_call_with_one_argument(with_dummies) and parentheses.may_declare_here(site))
 
@@ -197,6 +199,7 @@ def _fitted_to_its_place(old: Side, new: Side, *, is_type: bool) -> Written:
         check_can_go(site)
     types.check_literals_stay_joined(old, new)
     types.check_literal_keeps_its_size(old, new)
+    types.check_can_name_destructor(old, new)
     check_attribute_can_stand(old, new)
     check_list_can_stand(old, new)
     if concerns_statements(old, new) and (wrapping := wrapping_for(old, new)) is not Wrapping.NONE:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from refactor.syntax.cpp.brackets import outside_brackets
 from refactor.syntax.cpp.operands import Words
-from refactor.syntax.preprocessor.keywords import KEYWORDS
+from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES, KEYWORDS
 
 _WITH_OPERAND = ("decltype", "typeof", "__typeof__", "_Atomic", "__attribute__", "alignas")
 
@@ -42,3 +42,12 @@ def shape_of(code: Words, is_macro: Callable[[str], bool]) -> TypeShape:
         for word, following in pairwise(outer)
     )
     return TypeShape.NAME if len(names) <= joints + 1 else TypeShape.SPECIFIERS
+
+
+def has_abstract_declarator(code: Words) -> bool:
+    """Whether code has parentheses that no call could, as `int (*)(A)` and `void(int)` do."""
+    triples = zip(code, code[1:], code[2:], strict=False)
+    return any(
+        opening == "(" and word in ("*", "&", *BUILT_IN_TYPES) and following in (")", ",")
+        for opening, word, following in triples
+    )

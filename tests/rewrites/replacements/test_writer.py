@@ -751,3 +751,50 @@ def test_a_statement_stays_one_statement(project, text, before, after):
     project.write({"a.cc": f"{start}#define M(a) do {{ g(a); }} while (0)\n{body(before)}"})
     assert project.run("apply", "--replace", f"M(a)={text}").status == 0
     assert project.read("a.cc") == start + body(after)
+
+
+@pytest.mark.parametrize(
+    ("new", "code", "is_changed"),
+    [
+        ("int*", "@ a{}, b{};", False),
+        ("int*", "@ a[2] = {0, 0}, b;", False),
+        ("int*", "@ a[2] = {0, 0};", True),
+        ("int*", "struct L { @ f() override { g(); } int a, b; };", True),
+        ("int*", "TWO(@);", False),
+        ("int*", "const\n#if A\n@\n#endif\na;", False),
+        ("int (*)(int)", "@ a;", False),
+        ("int (*)(int)", "DECLARE(@, a);", False),
+        ("int (*)(int)", "using F = @; auto a = (@)p; V<@> v;", True),
+        ("void(int)", "@* a;", False),
+        ("const int", "const static @ a = 1;", False),
+        ("const int", "@ const a = 1;", False),
+        ("const int", "@* const a = 0; const V<@> v;", True),
+        ("V<const int>", "const @ a;", True),
+        ("unsigned long", "p->~@();", False),
+        ("n::C", "a.~@();", False),
+        ("V<n::C>", "a.~@();", True),
+        ("n::C", "int a = ~@();", True),
+    ],
+)
+def test_a_type_replaces_a_name_only_where_it_reads_the_same(new, code, is_changed):
+    macros = "using Old = A;\n#define DECLARE(t, v) t v\n#define TWO(t) t a, b\n"
+    text, warnings = rewritten(f"Old=>{new}", macros + body(code.replace("@", "Old")))
+    assert text == macros + body(code.replace("@", new if is_changed else "Old"))
+    assert bool(warnings) != is_changed
+
+
+@pytest.mark.parametrize(
+    ("text", "before", "after"),
+    **table(
+        dropped_from_a_head=("", "if (S(n); a) {}", "if (; a) {}"),
+        call_in_a_head=("g($X);", "if (S(n); a) {}", "if (g(n); a) {}"),
+        block_in_a_head=("{ g($X); }", "if (S(n); a) {}", None),
+        two_in_a_head=("g($X); h();", "switch (S(n); a) {}", None),
+        loop_in_a_head=("do g($X); while (0);", "if constexpr (S(n); a) {}", None),
+        temporary=("W($X);", "S(n); if (a) S(n); else S(1);", "(W(n)); if (a) (W(n)); else W(1);"),
+        empty_block=("{}", "if (a) S(n); else g();", "if (a) {} else g();"),
+    ),
+)
+def test_a_whole_statement_is_replaced_by_one(text, before, after):
+    written, warnings = rewritten(f"S($X);=>{text}", "struct W {};\n" + body(before))
+    assert (written, bool(warnings)) == ("struct W {};\n" + body(after or before), not after)
