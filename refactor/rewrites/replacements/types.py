@@ -1,4 +1,4 @@
-"""Places where a type or a literal cannot stand for another, and no parentheses would help."""
+"""Places where a type cannot stand for another, and no parentheses would help."""
 
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice, takewhile
@@ -10,12 +10,11 @@ from refactor.rewrites.replacements.parentheses import (
     is_one_name,
 )
 from refactor.rewrites.replacements.sides import Side
-from refactor.rewrites.replacements.sites import Site, Surrounded, tagged
-from refactor.syntax.cpp.brackets import matching_bracket, outside_brackets
+from refactor.rewrites.replacements.sites import Site, tagged
+from refactor.syntax.cpp.brackets import outside_brackets
 from refactor.syntax.cpp.context import Statement
 from refactor.syntax.cpp.neighbours import text_after, tokens_after, tokens_before
 from refactor.syntax.cpp.operands import Names, Words, as_expression, is_name, sketch, words
-from refactor.syntax.cpp.scopes import type_words
 from refactor.syntax.cpp.snippets import is_type
 from refactor.syntax.cpp.type_shapes import TypeShape, has_abstract_declarator, shape_of
 from refactor.syntax.preprocessor.tokens import decode
@@ -152,48 +151,3 @@ def _check_declarator_stays_with_type(
     # `T a, b;` must not become `int* a, b;`. In a list of parameters, each has its own type.
     if before not in ("(", ",", "<") and "," in (rest[at] for at in outside_brackets(rest)):
         raise Left(f"the * or & of {subject} would go only to the first name that is declared here")
-
-
-def check_literals_stay_joined(old: Side, new: Side) -> None:
-    """Raise Left if a match that is joined to a string literal would become no literal."""
-    site = new.site
-    # In expanded code, every string literal is spelled `""`.
-    if not all(code[:1] == ['""'] for code in old.expanded_codes):
-        return
-    joins_left = any(place.before[-1:] == ['""'] for place in site.surroundings)
-    joins_right = any(place.after[:1] == ['""'] for place in site.surroundings)
-    for code in filter(None, new.expanded_codes):
-        # A macro whose definition is unknown may give a literal, as `PRId64` does. One that takes
-        # arguments ends in a `)`.
-        starts_as_literal = code[0] == '""' or site.project.may_be_macro(code[0])
-        last = (
-            code[(matching_bracket(code, len(code) - 1) or 0) - 1] if code[-1] == ")" else code[-1]
-        )
-        ends_as_literal = last == '""' or site.project.may_be_macro(last)
-        if (joins_left and not starts_as_literal) or (joins_right and not ends_as_literal):
-            raise Left("it is joined to a string literal here, and the new text is none")
-
-
-def check_literal_keeps_its_size(old: Side, new: Side) -> None:
-    """Raise Left if `sizeof` takes a string literal, and would get a name that is no array."""
-    site = new.site
-    if any(set(code) != {'""'} for code in old.expanded_codes):
-        return
-    if not any(map(_is_operand_of_sizeof, site.surroundings)):
-        return
-    for code in filter(None, new.expanded_codes):
-        if code[-1] == ")" and is_name(code[0]) and not site.project.may_be_macro(code[0]):
-            raise Left("`sizeof` takes the literal here, and a call gives no array")
-        declarations = site.project.declarations
-        found = is_name(code[-1]) and declarations.visible(code[-1], site.source, site.start)
-        if not found or "&" in type_words(found):  # a reference may be one to an array
-            continue
-        if text_after(found.source, found.start + len(code[-1])) != "[":
-            raise Left(f"`sizeof` takes the literal here, and {code[-1]} is no array")
-
-
-def _is_operand_of_sizeof(place: Surrounded) -> bool:
-    """Whether `sizeof` takes all of some code, and not just an element of it."""
-    before = [word for word in place.before if word != "("]
-    after = [word for word in place.after if word != ")"]
-    return before[-1:] == ["sizeof"] and after[:1] != ["["]

@@ -13,6 +13,7 @@ from refactor.rewrites.replacements.braces import Wrapping, concerns_statements,
 from refactor.rewrites.replacements.constants import check_constants
 from refactor.rewrites.replacements.deletions import check_can_go
 from refactor.rewrites.replacements.initializer_lists import check_list_can_stand
+from refactor.rewrites.replacements.literals import check_literal_can_go
 from refactor.rewrites.replacements.locals import Locals
 from refactor.rewrites.replacements.names import Vocabulary, check_names, vocabulary
 from refactor.rewrites.replacements.plain_exchanges import is_plain_exchange
@@ -197,8 +198,7 @@ def _fitted_to_its_place(old: Side, new: Side, *, is_type: bool) -> Written:
     # The text is empty. A whole statement can go, but anything less may be an operand.
     if not new.tokens and not any(map(needs_no_semicolon, old.expanded_codes)):
         check_can_go(site)
-    types.check_literals_stay_joined(old, new)
-    types.check_literal_keeps_its_size(old, new)
+    check_literal_can_go(old, new)
     types.check_can_name_destructor(old, new)
     check_attribute_can_stand(old, new)
     check_list_can_stand(old, new)

@@ -46,6 +46,10 @@ _OPERATION = re.compile(
 )
 _POSTFIX = ("field_expression", "subscript_expression", "call_expression", "update_expression")
 _LOOSEST = "a = a"  # what a macro's argument may be
+# These two keywords bind as loosely as an assignment does. And the parser reads `int(a)` as a cast,
+# but not `long(a)`.
+_SKETCHED_AS = dict.fromkeys(("throw", "co_yield"), "a =")
+_SKETCHED_AS |= dict.fromkeys(("long", "short", "signed", "unsigned"), "int")
 _EXPRESSION_FRAME = ("int value = (", ");")
 # Regrouping a chain of these changes nothing.
 LOGICAL = frozenset(["&&", "||"])
@@ -129,15 +133,13 @@ def sketch(code: Words, names: Names) -> str:
             if _is_value(word):
                 sketched += [] if last == "a" else ["a"]  # as strings side by side are one
             else:
-                # These two keywords bind as loosely as an assignment does.
-                sketched.append("a =" if word in ("throw", "co_yield") else word)
+                sketched.append(_SKETCHED_AS.get(word, word))
         elif word != "{" and last in ("a", "(0)"):
             pass  # a call or a subscript binds as its operand does
         elif word == "(":
             sketched.append("(int)" if _is_cast(code, index, end, names) else "(0)")
-        elif word == "[" and last not in ("[0]", ">", "{}", "delete", *BUILT_IN_TYPES):
-            # It is not the `[` of `int[2]`, `T<a>[2]` or `delete[]`, so it starts a lambda, which
-            # runs to the end of its body.
+        elif word == "[" and _may_precede_lambda(sketched):
+            # The lambda runs to the end of its body.
             body = next((n for n in range(end, len(code)) if code[n] == "{"), None)
             end = (body and matching_bracket(code, body)) or end
             sketched.append("a")
@@ -145,6 +147,13 @@ def sketch(code: Words, names: Names) -> str:
             sketched.append("[0]" if word == "[" else "{}")
         index = (index if end is None else end) + 1
     return " ".join(sketched).replace(".*", "->*").replace("->*", "*")
+
+
+def _may_precede_lambda(sketched: Words) -> bool:
+    """Whether a `[` after a sketch is not that of `int[2]`, `T<a>[2]` or `delete[]`."""
+    last = "".join(sketched[-1:])
+    ends_template = last == ">" and "<" in sketched
+    return not ends_template and last not in ("[0]", "{}", "delete", *BUILT_IN_TYPES)
 
 
 @lru_cache(maxsize=4096)

@@ -45,9 +45,15 @@ def shape_of(code: Words, is_macro: Callable[[str], bool]) -> TypeShape:
 
 
 def has_abstract_declarator(code: Words) -> bool:
-    """Whether code has parentheses that no call could, as `int (*)(A)` and `void(int)` do."""
-    triples = zip(code, code[1:], code[2:], strict=False)
-    return any(
-        opening == "(" and word in ("*", "&", *BUILT_IN_TYPES) and following in (")", ",")
-        for opening, word, following in triples
-    )
+    """Whether a type has parentheses after it that no call could: `int (*)(A)`, or `void(int)`."""
+    depth = 0
+    for index in outside_brackets(code):
+        word = code[index]
+        if word in ("<", ">", ">>"):
+            depth += word.count("<") - word.count(">")
+        elif word in ("(", "[") and not depth:
+            is_after_type = index > 0 and (code[index - 1] not in KEYWORDS - BUILT_IN_TYPES)
+            first, second = (*code[index + 1 : index + 3], "", "")[:2]
+            is_abstract = first in ("*", "&", *BUILT_IN_TYPES) and second in (")", ",")
+            return word == "(" and is_after_type and is_abstract
+    return False

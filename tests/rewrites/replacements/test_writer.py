@@ -73,6 +73,23 @@ def rewritten(rewrite, files, **options):
             "struct W {};\n#define RUN(e) g(e)\n" + body("RUN(M(n));"),
             body("RUN(W(n));"),
         ),
+        lambda_after_a_comparison=(
+            "F($X)=>2 > $X",
+            "int r = 1 - F([] { return 1; }());",
+            "(2 > [] { return 1; }());",
+        ),
+        cast_to_long=("F($X)=>long($X)", "int r = 1 - F(a) * 3;", "1 - long(a) * 3;"),
+        type_in_an_argument=(
+            "F($X)=>g<1, 2>($X)",
+            "int r = F(sizeof(int)) * 3;",
+            "g<1, 2>(sizeof(int)) * 3;",
+        ),
+        only_a_size=("F($X)=>$X", "int r = F(sizeof(int)) * 3;", "= sizeof(int) * 3;"),
+        function_wrapper=(
+            "F($X)=>function<void(int)>($X)",
+            "auto r = F(a).b;",
+            "function<void(int)>(a).b;",
+        ),
         shed=("(float)$X=>To($X)", "auto r = (float)(a * b);", "auto r = To(a * b);"),
         comma_not_shed=("(float)$X=>To($X)", "auto r = (float)(a, b);", "auto r = To((a, b));"),
         named_type=(

@@ -1,0 +1,158 @@
+"""Places that take a string literal, and no constant with the same text."""
+
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
+
+from refactor.model.project import Project, per_project
+from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.sides import Side
+from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
+from refactor.syntax.cpp.blocks import blocks_around, head_before
+from refactor.syntax.cpp.brackets import matching_bracket
+from refactor.syntax.cpp.neighbours import text_after
+from refactor.syntax.cpp.operands import Words, is_name
+from refactor.syntax.cpp.outline import item_at
+from refactor.syntax.cpp.scopes import type_words
+
+_CHARACTERS = {"char", "wchar_t", "char8_t", "char16_t", "char32_t"}
+# Before a `(`, `volatile` and `goto` are those of an `asm`.
+_TAKING_LITERALS = {"asm", "__asm", "__asm__", "volatile", "__volatile__", "goto", "_Pragma"}
+_ATTRIBUTES = {"__attribute__", "__declspec"}
+
+
+def check_literal_can_go(old: Side, new: Side) -> None:
+    """Raise Left if the match is a string literal that its place needs, and the text is none."""
+    _check_literals_stay_joined(old, new)
+    _check_literal_keeps_its_size(old, new)
+    site = new.site
+    # In expanded code, every string literal is spelled `""`.
+    was_literal = all(set(code) == {'""'} for code in old.expanded_codes)
+    # A macro whose definition is unknown may give one.
+    may_be_literal = all(
+        not code or code[0] == '""' or site.project.may_be_macro(code[0])
+        for code in new.expanded_codes
+    )
+    if not was_literal or may_be_literal:
+        return
+    is_in_line_directive = site.directive is not None and site.directive.keyword == "line"
+    if is_in_line_directive or any(_needs_literal(site, place) for place in _places_of(old)):
+        raise Left("only a string literal can stand here", "Keep the macro for this use.")
+
+
+def _places_of(old: Side) -> Iterator[Surrounded]:
+    """Yield what surrounds a match. For one in a macro's body, do so at that macro's uses too."""
+    yield from old.site.surroundings
+    if old.site.macro:
+        for tokens in old.site.at_callers(old.tokens):
+            yield from tagged(tokens, MATCH)
+
+
+def _needs_literal(site: Site, place: Surrounded) -> bool:
+    """Whether a string is a message, an attribute's argument, assembly or a `char` array."""
+    before = place.before
+    if place.after[:1] not in ([], [";"], [","], [")"], ["}"], [":"], ["::"], ["{"]):
+        return False  # it is an operand, as in `NAME[0]`
+    if before[-1:] == ["extern"]:
+        return True
+    if callees := list(_open_callees(before)):
+        is_message = callees[0] in ("static_assert", "_Static_assert") and before[-1] == ","
+        return is_message or callees[0] in _TAKING_LITERALS or _is_in_attribute(site, before)
+    if before[-2:] == ["]", "="]:
+        return _declares_characters(before)
+    return before[-1:] in (["{"], [","], ["="]) and _is_in_list_for_characters(site)
+
+
+def _is_in_attribute(site: Site, before: Words) -> bool:
+    """Whether a place is in `__attribute__(...)` or `[[...]]`, written out or made by a macro."""
+    written = head_before(site.source, site.start)
+    for head in (written, before):
+        is_in_brackets = head.count("[") >= head.count("]") + 2 and ("[", "[") in pairwise(head)
+        if is_in_brackets or not _ATTRIBUTES.isdisjoint(_open_callees(head)):
+            return True
+    return False
+
+
+def _open_callees(before: Words) -> Iterator[str]:
+    """Yield the word before each `(` that is open after some words, the innermost first."""
+    depth = 0
+    for index in reversed(range(len(before))):
+        depth += (before[index] == ")") - (before[index] == "(")
+        if depth < 0:
+            depth = 0
+            yield before[index - 1] if index else ""
+
+
+def _declares_characters(head: Words) -> bool:
+    """Whether a declaration's words so far end in an array of characters, and not of pointers."""
+    declarator = list(takewhile(lambda word: word not in (",", ";", "{"), reversed(head)))
+    statement = takewhile(lambda word: word not in (";", "{"), reversed(head))
+    return "[" in declarator and "*" not in declarator and not _CHARACTERS.isdisjoint(statement)
+
+
+def _is_in_list_for_characters(site: Site) -> bool:
+    """Whether the braces around a match fill a `char` array, or a class that has one."""
+    lists = list(
+        takewhile(lambda block: block.is_initializer, blocks_around(site.source, site.start))
+    )
+    if not lists:
+        return False
+    head = lists[-1].head
+    return _declares_characters(head) or any(
+        _has_array_of_characters(site.project, word) for word in head if is_name(word)
+    )
+
+
+@per_project
+def _has_array_of_characters(project: Project, name: str) -> bool:
+    """Whether a class of the project has a member like `char name[8]`."""
+    types = (found for found in project.declarations.of(name) if found.is_type)
+    for item in filter(None, (item_at(found.source, found.start) for found in types)):
+        code = item.words
+        if any(a in _CHARACTERS and c == "[" for a, c in zip(code, code[2:], strict=False)):
+            return True
+    return False
+
+
+def _check_literals_stay_joined(old: Side, new: Side) -> None:
+    """Raise Left if a match that is joined to a string literal would become no literal."""
+    site = new.site
+    # In expanded code, every string literal is spelled `""`.
+    if not all(code[:1] == ['""'] for code in old.expanded_codes):
+        return
+    joins_left = any(place.before[-1:] == ['""'] for place in site.surroundings)
+    joins_right = any(place.after[:1] == ['""'] for place in site.surroundings)
+    for code in filter(None, new.expanded_codes):
+        # A macro whose definition is unknown may give a literal, as `PRId64` does. One that takes
+        # arguments ends in a `)`.
+        starts_as_literal = code[0] == '""' or site.project.may_be_macro(code[0])
+        last = (
+            code[(matching_bracket(code, len(code) - 1) or 0) - 1] if code[-1] == ")" else code[-1]
+        )
+        ends_as_literal = last == '""' or site.project.may_be_macro(last)
+        if (joins_left and not starts_as_literal) or (joins_right and not ends_as_literal):
+            raise Left("it is joined to a string literal here, and the new text is none")
+
+
+def _check_literal_keeps_its_size(old: Side, new: Side) -> None:
+    """Raise Left if `sizeof` takes a string literal, and would get a name that is no array."""
+    site = new.site
+    if any(set(code) != {'""'} for code in old.expanded_codes):
+        return
+    if not any(map(_is_operand_of_sizeof, site.surroundings)):
+        return
+    for code in filter(None, new.expanded_codes):
+        if code[-1] == ")" and is_name(code[0]) and not site.project.may_be_macro(code[0]):
+            raise Left("`sizeof` takes the literal here, and a call gives no array")
+        declarations = site.project.declarations
+        found = is_name(code[-1]) and declarations.visible(code[-1], site.source, site.start)
+        if not found or "&" in type_words(found):  # a reference may be one to an array
+            continue
+        if text_after(found.source, found.start + len(code[-1])) != "[":
+            raise Left(f"`sizeof` takes the literal here, and {code[-1]} is no array")
+
+
+def _is_operand_of_sizeof(place: Surrounded) -> bool:
+    """Whether `sizeof` takes all of some code, and not just an element of it."""
+    before = [word for word in place.before if word != "("]
+    after = [word for word in place.after if word != ")"]
+    return before[-1:] == ["sizeof"] and after[:1] != ["["]

@@ -1,0 +1,54 @@
+"""A string's macro gives way to a constant just where the compiler takes no literal."""
+
+import pytest
+
+from tests.support import execute
+
+START = """\
+constexpr char kS[] = "ab";
+struct Named { int id; char name[8]; };
+struct Pointing { int id; const char* name; };
+#define ASSERT(a, text) static_assert(a, text)
+#define ARRAY(name, text) char name[] = text
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "is_right"),
+    [
+        ("const char* a = @;", True),
+        ("const char* a[] = {@, @};", True),
+        ("const char* a[2]; a[0] = @;", True),
+        ("char a = @[0], b[] = {@[0], 0};", True),
+        ("Pointing a[] = {{1, @}};", True),
+        ("static_assert(@[0] == 'a', \"\");", True),
+        ('asm("" :: "r"(@));', True),
+        ("[[maybe_unused]] auto a = @;", True),
+        ("int g(const char*); Named a = {g(@)};", True),
+        ("char a[] = @;", False),
+        ("static const char a[8] = {@};", False),
+        ("char a[]{@};", False),
+        ("char a[][4] = {@, @};", False),
+        ("int g(); char a = g(), b[] = @;", False),
+        ("ARRAY(a, @);", False),
+        ("Named a = {1, @};", False),
+        ("Named a[] = {{1, @}};", False),
+        ("static_assert(true, @);", False),
+        ("ASSERT(true, @);", False),
+        ("asm volatile(@);", False),
+        ("extern int g() __asm__(@);", False),
+        ("[[deprecated(@)]] int a;", False),
+        ("static int a __attribute__((used, section(@)));", False),
+        ("\n#line 1 @\n", False),
+    ],
+)
+def test_a_constant_replaces_a_string_only_where_it_compiles(project, need, code, is_right):
+    function = f"void f() {{ {code.replace('@', 'S')} }}\n"
+    project.write({"a.cc": f'{START}#define S "ab"\n{function}'})
+    assert execute([need("g++"), "-fsyntax-only", "a.cc"], project.root).status == 0
+    if is_right:
+        assert project.run("apply", "--replace", "S=kS").status == 0
+    else:
+        assert "literal" in project.refuses("--replace", "S=kS").err
+        project.write({"a.cc": f"{START}#define S kS\n{function}"})
+    assert (execute(["g++", "-fsyntax-only", "a.cc"], project.root).status == 0) == is_right
