@@ -66,6 +66,7 @@ INCLUDE = '#include "v.h"'
             {"a.h": USE, "CMakeLists.txt": FLAG, "b.cc": "#if V > 2 / #endif"},
             True,
         ),
+        name_in_small_letters=("version", {"a.cc": USE}, False),
         directive=("V", {"a.h": f"#define V 3 / {USE}"}, True),
         required=("V", {"a.h": f"{REQUIRED} / int b; / {USE}"}, True),
         required_by_value=("V", {"a.h": f"#if V < 2 / #error old / #endif / {USE}"}, True),

@@ -1,5 +1,7 @@
 """Which declarations are one thing, and which of them a unit cannot have both."""
 
+from itertools import pairwise
+
 import pytest
 
 from refactor.model.templates.census import Census
@@ -37,6 +39,7 @@ def declared(code):
         an_overload=("template void F<int>(int); template void F<int>(int*);", False),
         deduced=("template void F(int); template void F<int>(int);", True),
         deduced_from_the_result=("template int F(); template char F<char>();", False),
+        qualified_with_other_results=("template A n::F<int>(); template B n::F<int>();", True),
         trailing_result=("template auto F(int) -> real; template float F<int>(int);", True),
         another_trailing_result=("template auto F() -> char; template int F<int>();", False),
         with_an_attribute=("template __attribute__((cold)) int F(); template int F<int>();", True),
@@ -130,3 +133,22 @@ def test_an_entry_needs_its_own_tests_and_those_that_choose_its_macro():
 )
 def test_a_result_type_has_no_attributes(head, result):
     assert result_type(tuple(words_of(head))) == tuple(words_of(result))
+
+
+@pytest.mark.parametrize(
+    ("macros", "condition"),
+    [
+        ("#if A / #define M template void F<int>(); / #else / #define M / #endif / M", "A"),
+        ("#if A / #define M(T) template void F<T>(); / #endif / M(int)", "A"),
+        ("#if A / #define T int / #endif / template void F<T>();", ""),
+    ],
+)
+def test_a_macro_decides_what_is_made_if_it_has_parameters_or_rivals(macros, condition):
+    (entry,) = declared(macros)
+    assert spelled_condition(entry.variant_condition) == condition
+
+
+def test_what_a_macro_makes_keeps_its_spaces():
+    (entry,) = declared("#define M(T) template void F<T>(T *a, T* b); / M(int)")
+    gaps = [[b.start - a.end for a, b in pairwise(tokens)] for tokens in entry.signature.parameters]
+    assert gaps == [[1, 0], [0, 1]]

@@ -815,3 +815,25 @@ def test_a_type_replaces_a_name_only_where_it_reads_the_same(new, code, is_chang
 def test_a_whole_statement_is_replaced_by_one(text, before, after):
     written, warnings = rewritten(f"S($X);=>{text}", "struct W {};\n" + body(before))
     assert (written, bool(warnings)) == ("struct W {};\n" + body(after or before), not after)
+
+
+def test_each_type_of_a_text_is_checked():
+    rewrite = "Pair<$A, $B>($X)=>Make($A{}, $B{}, $X)"
+    text, (warning,) = rewritten(rewrite, "auto p = Pair<int, unsigned long>(1);")
+    assert "Pair" in text and "`unsigned long` would not stay whole" in warning
+
+
+def test_an_argument_with_a_comma_is_followed_to_the_callers():
+    source = "#define PAIR i, j\n#define A(s) Sq((s))\nint r = A(PAIR);"
+    assert "((s) * (s))" in rewritten("Sq($X)=>$X * $X", source)[0]
+    assert rewritten("Sq($X)=>$X * $X", source.replace("j", "j++"))[1]
+
+
+@pytest.mark.parametrize(
+    ("use", "is_torn"),
+    [("g(1, SUM(a, b), 2)", False), ("g(x * SUM(a, b))", True), ("g(SUM(a, b) * x)", True)],
+)
+def test_a_macro_with_no_parentheses_is_whole_as_an_argument(use, is_torn):
+    source = f"#define SUM(a, b) a + b\nint r = {use};"
+    text, warnings = rewritten("SUM($A, $B)=>Add($A, $B)", source)
+    assert ("Add" not in text) == bool(warnings) == is_torn

@@ -41,6 +41,11 @@ def _with_a_build(project):
             "#if defined(W) && W > 9 / a; / #elif defined(W) / b; / #else / c; / #endif",
             "#if defined(W) / a; / #else / c; / #endif",
         ),
+        after_an_error=(
+            "V>=12",
+            "#if V < 12 / #error old / #elif V > 9 && A / a; / #endif",
+            "#if V < 12 / #error old / #elif A / a; / #endif",
+        ),
         digraphs=("V>=12", "%:if V < 9 / a; / %:else / b; / %:endif", "b;"),
         pair_in_part=(
             "MAJOR>=11",
