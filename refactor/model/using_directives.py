@@ -1,5 +1,6 @@
 """Where `using namespace` makes a namespace's names visible without their qualifier."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from refactor.syntax.cpp.neighbours import nearest_callee, text_after
 from refactor.syntax.cpp.outline import Namespace
 from refactor.syntax.cpp.signatures import words
 from refactor.syntax.preprocessor.conditions import Condition
-from refactor.syntax.preprocessor.logic import implies
+from refactor.syntax.preprocessor.logic import possible
 from refactor.syntax.source import Source
 
 
@@ -45,13 +46,15 @@ def namespaces_that_see(
             return
         *outer, name = used
         yield from ((*outer, spelling) for spelling in _other_spellings(project, name))
+        conditions: dict[Namespace, list[Condition]] = defaultdict(list)
         for directive in _directives_for(project, name, source.path):
-            if not implies(source.condition_at(offset), directive.condition):
-                continue
             if directive.source == source and offset in directive.reach:
-                yield directive.into or ()
+                conditions[directive.into or ()].append(directive.condition)
             elif directive.source != source and directive.into is not None:
-                yield directive.into
+                conditions[directive.into].append(directive.condition)
+        # Every build of the place must have one of the directives.
+        here = source.condition_at(offset)
+        yield from (user for user in conditions if not possible(here, conditions[user]))
 
     return set(reachable_from([namespace], users_of))
 

@@ -272,5 +272,10 @@ class MatchFilter:
         looked_for = [new_name for new_name in self._new_names if new_name.text == name]
         if not looked_for:  # the text may still have it, as `f` in `a.f()` or `A` in `A::g()`
             return name in self._pattern.new_words
-        # An empty qualifier is a leading `::`, which names only what is in the global scope.
-        return any(new_name.qualifier != "" or not scope for new_name in looked_for)
+        # A qualifier may be an alias of `scope`, unless it is known to have that name itself. An
+        # empty one is a leading `::`, for the global scope.
+        homes = {"", *(found.owner for found in self._project.declarations.in_namespaces(name))}
+        return any(
+            new_name.qualifier == scope or new_name.qualifier not in homes
+            for new_name in looked_for
+        )

@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
-from refactor.model.project import Project, per_project
+from refactor.model.aggregates import declarators, fills_array_of_characters
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
-from refactor.syntax.cpp.blocks import blocks_around, head_before
+from refactor.syntax.cpp.blocks import head_before
 from refactor.syntax.cpp.brackets import matching_bracket
 from refactor.syntax.cpp.neighbours import text_after
 from refactor.syntax.cpp.operands import Words, is_name
-from refactor.syntax.cpp.outline import item_at
 from refactor.syntax.cpp.scopes import type_words
 
-_CHARACTERS = {"char", "wchar_t", "char8_t", "char16_t", "char32_t"}
 # Before a `(`, `volatile` and `goto` are those of an `asm`.
 _TAKING_LITERALS = {"asm", "__asm", "__asm__", "volatile", "__volatile__", "goto", "_Pragma"}
 _ATTRIBUTES = {"__attribute__", "__declspec"}
@@ -58,8 +56,12 @@ def _needs_literal(site: Site, place: Surrounded) -> bool:
         is_message = callees[0] in ("static_assert", "_Static_assert") and before[-1] == ","
         return is_message or callees[0] in _TAKING_LITERALS or _is_in_attribute(site, before)
     if before[-2:] == ["]", "="]:
-        return _declares_characters(before)
-    return before[-1:] in (["{"], [","], ["="]) and _is_in_list_for_characters(site)
+        # Only an array of characters takes a string with no braces.
+        statement = list(takewhile(lambda word: word not in (";", "{", "}"), reversed(before)))
+        declared = declarators(statement[::-1])
+        return bool(declared) and bool(declared[-1].dimensions) and not declared[-1].is_pointer
+    is_item = before[-1:] in (["{"], [","], ["="])
+    return is_item and fills_array_of_characters(site.project, site.source, site.start)
 
 
 def _is_in_attribute(site: Site, before: Words) -> bool:
@@ -80,37 +82,6 @@ def _open_callees(before: Words) -> Iterator[str]:
         if depth < 0:
             depth = 0
             yield before[index - 1] if index else ""
-
-
-def _declares_characters(head: Words) -> bool:
-    """Whether a declaration's words so far end in an array of characters, and not of pointers."""
-    declarator = list(takewhile(lambda word: word not in (",", ";", "{"), reversed(head)))
-    statement = takewhile(lambda word: word not in (";", "{"), reversed(head))
-    return "[" in declarator and "*" not in declarator and not _CHARACTERS.isdisjoint(statement)
-
-
-def _is_in_list_for_characters(site: Site) -> bool:
-    """Whether the braces around a match fill a `char` array, or a class that has one."""
-    lists = list(
-        takewhile(lambda block: block.is_initializer, blocks_around(site.source, site.start))
-    )
-    if not lists:
-        return False
-    head = lists[-1].head
-    return _declares_characters(head) or any(
-        _has_array_of_characters(site.project, word) for word in head if is_name(word)
-    )
-
-
-@per_project
-def _has_array_of_characters(project: Project, name: str) -> bool:
-    """Whether a class of the project has a member like `char name[8]`."""
-    types = (found for found in project.declarations.of(name) if found.is_type)
-    for item in filter(None, (item_at(found.source, found.start) for found in types)):
-        code = item.words
-        if any(a in _CHARACTERS and c == "[" for a, c in zip(code, code[2:], strict=False)):
-            return True
-    return False
 
 
 def _check_literals_stay_joined(old: Side, new: Side) -> None:

@@ -69,9 +69,12 @@ def _neighbours_of_type(site: Site) -> Iterator[tuple[str, list[str]]]:
 
 
 def _qualifiers_of(side: Side) -> set[str]:
-    """Give the `const` and `volatile` that a type starts or ends with."""
-    ends = {word for code in side.expanded_codes for word in (*code[:1], *code[-1:])}
-    return ends & {"const", "volatile"}
+    """Give a type's own `const` and `volatile`, which those of what it points to are not."""
+    qualifiers: set[str] = set()
+    for code in side.expanded_codes:
+        is_pointer = shape_of(code, side.site.project.may_be_macro) is TypeShape.POINTER
+        qualifiers.update(code[-1:] if is_pointer else (*code[:1], *code[-1:]))
+    return qualifiers & {"const", "volatile"}
 
 
 def check_can_name_destructor(old: Side, new: Side) -> None:

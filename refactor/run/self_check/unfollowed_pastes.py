@@ -46,7 +46,8 @@ def overlong_macros(revision: Revision) -> Iterator[Finding]:
 def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[Finding]:
     """Report where a macro from outside the project may paste its arguments into a name that goes.
 
-    That is an error, unless an alias keeps the name.
+    That is an error, unless an alias keeps the name. It is only a warning too if the macro is
+    unknown and its first argument has a meaning of its own, as in `MAX(M, N)` beside a macro `MN`.
     """
     project = revision.project
     for piece in dict.fromkeys([*pieces, *_arguments_of_outside_pastes(revision)]):
@@ -60,18 +61,20 @@ def unfollowed_pastes(revision: Revision, pieces: list[Occurrence]) -> Iterator[
             call = f"{callee}({decode(piece.source.data[piece.start : end])})"
             built = set(_pasted_by_outside_macros(project, call))
             verb, advice = "are", "Change them by hand, or exempt them."
+            is_likely = True
         elif _may_be_unknown_macro(project, callee, piece):
             built = {all_joined, *_names_that_a_stem_may_stand_for(revision, piece)}
             verb, advice = (
                 "may be",
                 f"Name the folder that defines {callee} with -I, or exempt them.",
             )
+            is_likely = not _has_meaning(project, piece)
         else:
             continue
         if name := min(built.intersection(revision.vanishing) - {piece.name}, default=None):
             has_alias = name in revision.renames and revision.alias(name) is not None
             yield Finding(
-                Severity.WARNING if has_alias else Severity.ERROR,
+                Severity.ERROR if is_likely and not has_alias else Severity.WARNING,
                 f"these arguments {verb} pasted into {name}, which goes",
                 project.place(piece.path, piece.start, end),
                 advice,
@@ -131,16 +134,24 @@ def _names_that_a_stem_may_stand_for(revision: Revision, stem: Occurrence) -> se
     In code it may be a new name, as in `TEST(FOO, Works)`, so it counts only if nothing spells
     those macros but their definitions.
     """
-    project, macro = revision.project, stem.enclosing_macro
+    project = revision.project
     names = {name for name in revision.vanishing if name.startswith(f"{stem.name}_")}
-    is_parameter = macro is not None and stem.name in (macro.parameters or ())
-    if not names or is_parameter or project.bindings.is_macro(stem.name):
+    if not names or _has_meaning(project, stem):
         return set()
     if stem.directive_keyword in ("if", "elif"):
         return names
     mentions = project.macros.occurrences(names, project.code_paths)
     is_spelled = any(mention.role in (Role.EXPANDED, Role.TESTED) for mention in mentions)
-    return set() if is_spelled or project.declarations.of(stem.name) else names
+    return set() if is_spelled else names
+
+
+def _has_meaning(project: Project, word: Occurrence) -> bool:
+    """Whether a word is a macro or a macro's parameter, or in code anything that is declared."""
+    macro = word.enclosing_macro
+    if project.bindings.is_macro(word.name) or (macro and word.name in (macro.parameters or ())):
+        return True
+    is_in_test = word.directive_keyword in ("if", "elif")
+    return not is_in_test and bool(project.declarations.of(word.name))
 
 
 class PastesOfVariants:

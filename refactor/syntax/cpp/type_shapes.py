@@ -9,6 +9,7 @@ from refactor.syntax.cpp.operands import Words
 from refactor.syntax.preprocessor.keywords import BUILT_IN_TYPES, KEYWORDS
 
 _WITH_OPERAND = ("decltype", "typeof", "__typeof__", "_Atomic", "__attribute__", "alignas")
+_NO_TYPES = KEYWORDS - BUILT_IN_TYPES | {"_Alignof", "__alignof", "__alignof__"}
 
 
 class TypeShape(Enum):
@@ -52,7 +53,7 @@ def has_abstract_declarator(code: Words) -> bool:
         if word in ("<", ">", ">>"):
             depth += word.count("<") - word.count(">")
         elif word in ("(", "[") and not depth:
-            is_after_type = index > 0 and (code[index - 1] not in KEYWORDS - BUILT_IN_TYPES)
+            is_after_type = index > 0 and code[index - 1] not in _NO_TYPES
             first, second = (*code[index + 1 : index + 3], "", "")[:2]
             is_abstract = first in ("*", "&", *BUILT_IN_TYPES) and second in (")", ",")
             return word == "(" and is_after_type and is_abstract

@@ -221,6 +221,7 @@ def test_a_name_that_an_outside_macro_may_paste_goes_only_with_an_alias(project,
     **table(
         used_by_name="TEST(FOO, Works) { return FOO_ENABLED; }",
         declared="struct FOO {};\nSDK_REGISTER(FOO)",
+        beside_a_macro="#define FOO 1\nvoid f() { EXPECT_EQ(FOO, _ENABLED); }",
         to_a_function="int a = f(FOO);",
         a_parameter="#define M(FOO) SDK_ON(FOO)",
         to_a_parameter="#define LIST(ITEM) ITEM(FOO)",
@@ -228,7 +229,8 @@ def test_a_name_that_an_outside_macro_may_paste_goes_only_with_an_alias(project,
 )
 def test_a_word_that_only_starts_like_a_renamed_name_is_no_obstacle(project, use):
     project.write({"a.cc": f"#define FOO_ENABLED 1\n{use}\n"})
-    assert "pasted" not in project.apply("--rename", "FOO_ENABLED=BAR_ENABLED").err
+    said = project.apply("--rename", "FOO_ENABLED=BAR_ENABLED").err
+    assert ("pasted" in said) == ("EXPECT_EQ" in use)
 
 
 @needs_posix

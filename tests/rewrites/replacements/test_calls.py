@@ -142,3 +142,4 @@ def test_a_new_shape_keeps_the_layout_and_the_comments(before, parameters, argum
     written = reshape(b"G", data, call, new_shape, lambda start, end: data[start:end])
     assert written.text.decode() == f"G{after}"
     assert all(written.text[part.start : part.end] in data for part in written.parts)
+    assert all(part.is_list == (parameters == "...") for part in written.parts)

@@ -201,6 +201,29 @@ IN_C = "static const int kN = 4;\n"
             IN_LIB + "namespace x::in { using namespace lib; }\nnamespace y::in { int a = N; }\n",
             False,
         ),
+        using_in_both_branches=(
+            "a.cc",
+            IN_LIB
+            + "#if X\nusing namespace lib;\n#else\nusing namespace lib;\n#endif\nint a = N;\n",
+            True,
+        ),
+        in_a_method_of_a_nested_namespace=(
+            "a.cc",
+            IN_LIB + "namespace out::in { constexpr int kN = 4; int f(); }\n"
+            "int out::in::f() { return N; }\n",
+            True,
+        ),
+        in_a_namespace_and_a_class=(
+            "a.cc",
+            IN_CLASS + IN_LIB + "namespace lib { int a = N; }\n",
+            True,
+        ),
+        with_a_member_after_a_label=(
+            "a.c",
+            IN_C + "void f(int a) { done: a = a ? 1 : N; }\n",
+            True,
+        ),
+        used_only_where_skipped=("a.cc", IN_LIB + "#define M N\n#if 0\nint a = M;\n#endif\n", True),
         using_a_macro=("a.cc", IN_LIB + "#define NS lib\nusing namespace NS;\nint a = N;\n", True),
         using_in_some_builds=(
             "a.cc",

@@ -17,6 +17,7 @@ SWAP = "F($A, $B)=>G($B, $A)"
     **table(
         before_a_part=(SWAP, "F(/*a=*/1, /* b */ 2);", "G(/* b */ 2, /*a=*/1);"),
         after_a_part=(SWAP, "F(1 /*a*/ /*b*/, 2 /*c*/);", "G(2 /*c*/, 1 /*a*/ /*b*/);"),
+        after_the_code=("F($A)[0]=>G($A)", "r = F(1) /*x*/ [0];", "r = /*x*/ G(1);"),
         two_before=(SWAP, "F(/*x*/ /*y*/1, 2);", "G(2, /*x*/ /*y*/1);"),
         elsewhere=(SWAP, "F /*x*/ /*y*/ (1, 2);", "/*x*/ /*y*/ G(2, 1);"),
         of_a_dropped_part=("F($A, $B)=>G($A)", "F(1, /*b=*/2 /*c*/);", "/*b=*/ /*c*/ G(1);"),

@@ -8,6 +8,11 @@ START = """\
 constexpr char kS[] = "ab";
 struct Named { int id; char name[8]; };
 struct Pointing { int id; const char* name; };
+struct Outer { Pointing first; Named named; const char *x, *y; char z[4]; };
+struct Built { Built(const char*); char text[8]; };
+struct Working { const char* name; void f() { char buffer[8]; } static char shared[8]; };
+typedef unsigned char byte;
+int Length(const char*);
 #define ASSERT(a, text) static_assert(a, text)
 #define ARRAY(name, text) char name[] = text
 """
@@ -25,6 +30,21 @@ struct Pointing { int id; const char* name; };
         ('asm("" :: "r"(@));', True),
         ("[[maybe_unused]] auto a = @;", True),
         ("int g(const char*); Named a = {g(@)};", True),
+        ("Outer a = {{1, @}, {}, @, @};", True),
+        ("Outer a = {.x = @};", True),
+        ("Built a{@}, b[] = {@};", True),
+        ("Working a = {@};", True),
+        ("const char* t[4]; t[(unsigned char)1] = @;", True),
+        ("const char* t[4]; int a; a = 1, t[0] = @;", True),
+        ("int a[2] = {}; auto b = a[a[Length(@)]];", True),
+        ("const char* a = USE;", True),
+        ("char a[] = USE;", False),
+        ("Outer a = {{}, {1, @}};", False),
+        ("Outer a = {{}, {}, 0, 0, @};", False),
+        ("Outer a = {.named = {.name = @}};", False),
+        ("Named a[] = {1, @};", False),
+        ("const byte a[2 * 8] = @;", False),
+        ("struct L { char t[4]; } a = {@};", False),
         ("char a[] = @;", False),
         ("static const char a[8] = {@};", False),
         ("char a[]{@};", False),
@@ -43,7 +63,7 @@ struct Pointing { int id; const char* name; };
     ],
 )
 def test_a_constant_replaces_a_string_only_where_it_compiles(project, need, code, is_right):
-    function = f"void f() {{ {code.replace('@', 'S')} }}\n"
+    function = f"#define USE S\nvoid f() {{ {code.replace('@', 'S')} }}\n"
     project.write({"a.cc": f'{START}#define S "ab"\n{function}'})
     assert execute([need("g++"), "-fsyntax-only", "a.cc"], project.root).status == 0
     if is_right:

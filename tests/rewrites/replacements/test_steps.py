@@ -2,7 +2,7 @@
 
 import pytest
 
-from refactor.rewrites.replacements import braces, parentheses, side_effects, template_layout
+from refactor.rewrites.replacements import braces, names, parentheses, side_effects, template_layout
 from refactor.rewrites.replacements.sites import Surrounded
 from refactor.syntax.preprocessor.tokens import words_of
 
@@ -133,3 +133,23 @@ def test_texts_are_kept_apart_only_if_they_would_run_together(left, right, needs
 )
 def test_only_parentheses_around_a_whole_expression_are_shed(text, bare):
     assert template_layout._without_parentheses(text.encode()) == (bare or text).encode()
+
+
+@pytest.mark.parametrize(
+    ("code", "found"),
+    [
+        (
+            "a::b::c + ::d(e.f, p->g) * h<1>",
+            [
+                ("c", "b", False),
+                ("d", "", True),
+                ("e", None, False),
+                ("p", None, False),
+                ("h", None, True),
+            ],
+        ),
+        ("V<int>::x", [("V", None, True), ("x", "", False)]),
+    ],
+)
+def test_a_name_is_looked_up_with_its_qualifier(code, found):
+    assert list(names.looked_up(words_of(code))) == found

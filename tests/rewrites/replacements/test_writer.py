@@ -84,6 +84,13 @@ def rewritten(rewrite, files, **options):
             "int r = F(sizeof(int)) * 3;",
             "g<1, 2>(sizeof(int)) * 3;",
         ),
+        alignment=("F($X)=>_Alignof(int)", "int r = F(a) + 1;", "= _Alignof(int) + 1;"),
+        allocated_without_arguments=(
+            "New<$T>()=>new $T",
+            "auto r = New<unsigned long>();",
+            "new unsigned long;",
+        ),
+        allocated_with_one=("New<$T>($X)=>new $T($X)", "auto r = New<int*>(p);", "new (int*)(p);"),
         only_a_size=("F($X)=>$X", "int r = F(sizeof(int)) * 3;", "= sizeof(int) * 3;"),
         function_wrapper=(
             "F($X)=>function<void(int)>($X)",
@@ -728,6 +735,7 @@ def test_a_name_that_an_unread_combination_may_paste_is_not_renamed(project):
         *((code, True) for code in ("P list[] = {@, @};", "map[@] = 1;", "V<P>(@);")),
         *((code, False) for code in ("a = @.x;", "p = @ + p;", "p = p + @;", "p = -@;", "@;")),
         *((code, False) for code in ("p = a ? @ : p;", "p = a ? p : @;", "p = (@);", "if (@) {}")),
+        *((code, False) for code in ("auto p = @;", "const auto& p = @;", "OUTSIDE(@);")),
     ],
 )
 def test_a_list_in_braces_stands_only_where_it_initializes(code, is_changed):
@@ -786,6 +794,8 @@ def test_a_statement_stays_one_statement(project, text, before, after):
         ("const int", "const static @ a = 1;", False),
         ("const int", "@ const a = 1;", False),
         ("const int", "@* const a = 0; const V<@> v;", True),
+        ("const char*", "static @ const a[] = {0};", True),
+        ("char* const", "@ const a = 0;", False),
         ("V<const int>", "const @ a;", True),
         ("unsigned long", "p->~@();", False),
         ("n::C", "a.~@();", False),
@@ -807,6 +817,23 @@ def test_a_type_replaces_a_name_only_where_it_reads_the_same(new, code, is_chang
         call_in_a_head=("g($X);", "if (S(n); a) {}", "if (g(n); a) {}"),
         block_in_a_head=("{ g($X); }", "if (S(n); a) {}", None),
         two_in_a_head=("g($X); h();", "switch (S(n); a) {}", None),
+        spare_semicolon=(
+            "h(); { g($X); };",
+            "if (a) S(n); else g();",
+            "if (a) { h(); { g(n); }; } else g();",
+        ),
+        only_a_spare_one=(
+            "if (b) { g($X); } else {};",
+            "if (a) S(n); else g();",
+            "if (a) { if (b) { g(n); } else {}; } else g();",
+        ),
+        after_a_label=("g($X); h();", "if (a) done: S(n);", "if (a) done: { g(n); h(); }"),
+        empty_block_in_a_head=("{}", "if (S(n); a) {}", None),
+        new_local_beside_old_ones=(
+            "int q = $X;",
+            "int p = 1; S(n); g(p);",
+            "int p = 1; int q = n; g(p);",
+        ),
         loop_in_a_head=("do g($X); while (0);", "if constexpr (S(n); a) {}", None),
         temporary=("W($X);", "S(n); if (a) S(n); else S(1);", "(W(n)); if (a) (W(n)); else W(1);"),
         empty_block=("{}", "if (a) S(n); else g();", "if (a) {} else g();"),
@@ -837,3 +864,32 @@ def test_a_macro_with_no_parentheses_is_whole_as_an_argument(use, is_torn):
     source = f"#define SUM(a, b) a + b\nint r = {use};"
     text, warnings = rewritten("SUM($A, $B)=>Add($A, $B)", source)
     assert ("Add" not in text) == bool(warnings) == is_torn
+
+
+@pytest.mark.parametrize(("code", "is_changed"), [("p = @;", True), ("a ? @ : @;", False)])
+def test_empty_braces_are_no_operand(code, is_changed):
+    text, _ = rewritten("P()=>{}", body(code.replace("@", "P()")))
+    assert text == body(code.replace("@", "{}" if is_changed else "P()"))
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "is_left"),
+    [
+        ('const char* s = "x" M;', "OUTSIDE(1)", False),
+        ('const char* s = M "x";', '"a" OUTSIDE(1)', False),
+        ('const char* s = M "x";', '"a" + g(1)', True),
+        ("static_assert(true, M);", "OUTSIDE", False),
+    ],
+)
+def test_an_outside_macro_may_be_a_literal(code, text, is_left):
+    plan = plan_for({"a.cc": f'#define M "m"\n{code}\n'}, replace=[f"M={text}"])
+    assert bool(plan.having(Severity.ERROR)) == is_left
+
+
+def test_a_qualified_name_is_not_the_function_around_the_match():
+    source = "namespace a { int Half(int); }\nnamespace b { int Half(int x) { return Old(x); } }"
+    assert "return a::Half(x)" in rewritten("Old($X)=>a::Half($X)", source)[0]
+
+
+def test_a_name_that_the_match_has_too_may_be_the_one_that_is_defined():
+    assert "Size(n)" in rewritten("sizeof(n)=>Size(n)", "int n = sizeof(n);")[0]

@@ -1,0 +1,132 @@
+"""Which element or member of an aggregate a value in its braces initializes."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from refactor.model.project import Project, per_project
+from refactor.syntax.cpp.blocks import Block, Scope, blocks_around, without_template_arguments
+from refactor.syntax.cpp.brackets import outside_brackets
+from refactor.syntax.cpp.members import without_labels
+from refactor.syntax.cpp.neighbours import code_between, text_before
+from refactor.syntax.cpp.operands import Words
+from refactor.syntax.cpp.outline import split_items
+from refactor.syntax.cpp.scopes import type_words, whole_head_before
+from refactor.syntax.source import Source
+
+_CHARACTERS = {"char", "wchar_t", "char8_t", "char16_t", "char32_t", "int8_t", "uint8_t"}
+_NO_DATA_MEMBERS = {"static", "typedef", "using", "friend", "template"}
+
+
+class Declared(NamedTuple):
+    """A variable or a member, as far as its initializer's shape depends on it."""
+
+    name: str
+    specifiers: tuple[str, ...]  # those of its type, without template arguments
+    dimensions: int
+    is_pointer: bool  # or its elements are
+
+
+def declarators(declaration: Words) -> list[Declared]:
+    """Read the names in a declaration such as `char *a, b[2] = {}`. An expression has none."""
+    outer = without_template_arguments([declaration[n] for n in outside_brackets(declaration)])
+    found: list[Declared] = []
+    for piece in " ".join(outer).split(" , "):
+        declarator = list(takewhile(lambda word: word not in ("=", ";", ":"), piece.split()))
+        names = [word for word in declarator if word.isidentifier()]
+        specifiers = found[0].specifiers if found else tuple(names[:-1])
+        if not names or not specifiers or {".", "->", "(", "else"}.intersection(declarator):
+            break
+        found.append(Declared(names[-1], specifiers, declarator.count("["), "*" in declarator))
+    return found
+
+
+def fills_array_of_characters(project: Project, source: Source, offset: int) -> bool:
+    """Whether a value in braces initializes a `char` array, as it may in `Person p = {1, NAME}`."""
+    lists = list(takewhile(lambda block: block.is_initializer, blocks_around(source, offset)))
+    variables = declarators(whole_head_before(source, lists[-1].start)) if lists else []
+    if not variables:
+        return False
+    target: Declared | None = variables[-1]
+    members = _members_of_class_before(source, lists[-1])
+    # Each pair of braces leads one level down: to the next pair, and at last to the value.
+    for block, inner in zip(lists[::-1], [*(b.start for b in lists[-2::-1]), offset], strict=True):
+        if not target or target.is_pointer:
+            return False
+        if target.dimensions == 1 and _is_character(project, target):
+            return True  # as in `char a[] = {NAME}`
+        if target.dimensions:
+            target = target._replace(dimensions=target.dimensions - 1)
+        else:
+            target = _member_filled_at(members or _members_of(project, target), block, inner)
+            members = []
+    return target is not None and _holds_characters(project, target, members)
+
+
+def _holds_characters(project: Project, target: Declared, members: list[Declared]) -> bool:
+    """Whether a value for `target` may go to a `char` array, with inner braces left out."""
+    if target.is_pointer:
+        return False
+    inner = members or _members_of(project, target)
+    return any(
+        part.dimensions and not part.is_pointer and _is_character(project, part)
+        for part in (target, *inner)
+    )
+
+
+def _is_character(project: Project, declared: Declared) -> bool:
+    """Whether the type of some array's elements is a character's, or an alias of one."""
+    aliases = (found for found in project.declarations.of(declared.specifiers[-1]) if found.is_type)
+    spellings = (declared.specifiers, *map(type_words, aliases))
+    return any("*" not in words and not _CHARACTERS.isdisjoint(words) for words in spellings)
+
+
+def _member_filled_at(members: list[Declared], block: Block, offset: int) -> Declared | None:
+    """Find the member that the item at an offset in a class's braces is for."""
+    code = [token.text for token in code_between(block.source, block.start + 1, offset)]
+    if code[-3:-2] == ["."] and code[-1] == "=":
+        return next((member for member in members if member.name == code[-2]), None)
+    position = sum(code[index] == "," for index in outside_brackets(code))
+    return members[position] if position < len(members) else None
+
+
+def _members_of(project: Project, declared: Declared) -> list[Declared]:
+    """List the data members of a variable's class, if that is an aggregate of the project's."""
+    return _members_of_class(project, declared.specifiers[-1])
+
+
+@per_project
+def _members_of_class(project: Project, name: str) -> list[Declared]:
+    types = (found for found in project.declarations.of(name) if found.is_type)
+    bodies = (_body_of(found.source, found.start, name) for found in types)
+    return next((list(_data_members(body)) for body in bodies if body), [])
+
+
+def _body_of(source: Source, start: int, name: str) -> Block | None:
+    """Find the body that follows a class's name, or precedes it in `typedef struct {...} name`."""
+    is_after_body = text_before(source, start) == "}"
+    inside = (
+        source.data.rfind(b"}", 0, start) if is_after_body else source.data.find(b"{", start) + 1
+    )
+    body = next(blocks_around(source, inside), None)
+    if body and body.scope is Scope.CLASS and (is_after_body or body.name == name):
+        return body
+    return None
+
+
+def _members_of_class_before(source: Source, braces: Block) -> list[Declared]:
+    """List the members of the class in `struct {...} a = {...}`, for the last of those braces."""
+    if "}" not in whole_head_before(source, braces.start):
+        return []
+    body = next(blocks_around(source, source.data.rfind(b"}", 0, braces.start)), None)
+    return list(_data_members(body)) if body and body.scope is Scope.CLASS else []
+
+
+def _data_members(body: Block) -> Iterator[Declared]:
+    """Yield a class's data members. One with a constructor has none that braces could fill."""
+    items = split_items(without_labels(list(code_between(body.source, body.start + 1, body.end))))
+    statements = [[word for word in item.words if word != "explicit"] for item in items]
+    if not any(words[:2] == [body.name, "("] for words in statements):
+        for words in statements:
+            if _NO_DATA_MEMBERS.isdisjoint(words[:2]):
+                yield from declarators(words)
