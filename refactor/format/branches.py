@@ -22,8 +22,8 @@ _CONTINUES_A_STATEMENT = re.compile(rb"\s*(?:(?:else|while|catch)\b|[^\s\w}~])")
 _FEWEST_ELSES = 2  # one more pass costs less than this does
 
 
-class SeparateBranches:
-    """Code in a form that lets the formatter see each `#if` branch, and the way back."""
+class WithoutElses:
+    """Code with no `#else`, which is quicker to format, and the way back to the real code."""
 
     def __init__(self, text: bytes) -> None:
         """Respell each separable `#else` or `#elif` as an `#if`, and add an `#endif` above it."""

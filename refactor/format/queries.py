@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from refactor.format.branches import SeparateBranches
+from refactor.format.branches import WithoutElses
 from refactor.format.clang_format import ClangFormat, FormatterFailed, LayoutEdit
 from refactor.format.excerpts import Excerpt, StatementMap
 from refactor.plan import Edit, Lines, Proof
@@ -60,7 +60,7 @@ class LayoutQuery:
             is_cut_into_statements = outline.piece_at(offset=0) is not None
             if is_cut_into_statements:
                 return self._in_portions(outline)
-        shown = SeparateBranches(text)
+        shown = WithoutElses(text)  # each would cost clang-format another pass over the text
         found = self.program.replacements(self.file, shown.text, shown.line_ranges(self.lines))
         return shown.restored(found)
 

@@ -124,9 +124,9 @@ def _lines_of_totals(verification: Verification) -> Iterator[str]:
                 for reason, lines in coverage.unchecked
             ]
         )
-    if verification.repairs:
+    if verification.branches_turned_on:
         yield "Repaired, so that a branch turns on:"
-        yield from _first_few_lines(list(map(_spell_diagnostic, verification.repairs)))
+        yield from _first_few_lines(list(map(_spell_diagnostic, verification.branches_turned_on)))
     if verification.assumptions:
         yield "Assumed, not checked:"
         yield from _first_few_lines(verification.assumptions)
@@ -327,7 +327,7 @@ def verification_json(
                 for reason, lines in verification.coverage.unchecked
             ],
         },
-        "repairs": list(map(diagnostic, verification.repairs)),
+        "repairs": list(map(diagnostic, verification.branches_turned_on)),
         "assumptions": verification.assumptions,
         "host_run": verification.host_run or None,
         "cuda": verification.cuda or None,

@@ -224,7 +224,7 @@ class Verification(NamedTuple):
     targets: tuple[TargetResult, ...] = ()
     uncovered: tuple[Path, ...] = ()
     coverage: Coverage = Coverage()
-    repairs: tuple[Diagnostic, ...] = ()  # conditions that the rename mends
+    branches_turned_on: tuple[Diagnostic, ...] = ()  # their old name was undefined, unlike the new
     assumptions: tuple[str, ...] = ()
     cuda: str = ""  # what became of the CUDA code, in words
     host_run: str = ""

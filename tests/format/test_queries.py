@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from refactor.format.branches import SeparateBranches
+from refactor.format.branches import WithoutElses
 from refactor.format.clang_format import ClangFormat, find_clang_format
 from refactor.format.excerpts import Excerpt
 from refactor.format.queries import LayoutQuery, answer_in_batches
@@ -130,5 +130,5 @@ def test_separate_branches_are_laid_out_as_they_are_together(project, style):
     (query,) = queries(project, [text], style)
     query.lines = [(0, text.count("\n") - 1)]
     together = query.as_edits(query.program.replacements(query.file, text.encode(), query.lines))
-    assert SeparateBranches(text.encode()).text.count(b"el") == 1
+    assert WithoutElses(text.encode()).text.count(b"el") == 1
     assert query.edits == together != []

@@ -8,7 +8,7 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
 from refactor.syntax.cpp.blocks import head_before
-from refactor.syntax.cpp.brackets import matching_bracket
+from refactor.syntax.cpp.brackets import matching_bracket, open_callees
 from refactor.syntax.cpp.neighbours import text_after
 from refactor.syntax.cpp.operands import Words, is_name
 from refactor.syntax.cpp.scopes import type_words
@@ -34,7 +34,7 @@ def check_literal_can_go(old: Side, new: Side) -> None:
         return
     is_in_line_directive = site.directive is not None and site.directive.keyword == "line"
     if is_in_line_directive or any(_needs_literal(site, place) for place in _places_of(old)):
-        raise Left("only a string literal can stand here", "Keep the macro for this use.")
+        raise Left("only a string literal can stand here", "Write the literal out, or exempt it.")
 
 
 def _places_of(old: Side) -> Iterator[Surrounded]:
@@ -52,7 +52,7 @@ def _needs_literal(site: Site, place: Surrounded) -> bool:
         return False  # it is an operand, as in `NAME[0]`
     if before[-1:] == ["extern"]:
         return True
-    if callees := list(_open_callees(before)):
+    if callees := list(open_callees(before)):
         is_message = callees[0] in ("static_assert", "_Static_assert") and before[-1] == ","
         return is_message or callees[0] in _TAKING_LITERALS or _is_in_attribute(site, before)
     if before[-2:] == ["]", "="]:
@@ -69,19 +69,9 @@ def _is_in_attribute(site: Site, before: Words) -> bool:
     written = head_before(site.source, site.start)
     for head in (written, before):
         is_in_brackets = head.count("[") >= head.count("]") + 2 and ("[", "[") in pairwise(head)
-        if is_in_brackets or not _ATTRIBUTES.isdisjoint(_open_callees(head)):
+        if is_in_brackets or not _ATTRIBUTES.isdisjoint(open_callees(head)):
             return True
     return False
-
-
-def _open_callees(before: Words) -> Iterator[str]:
-    """Yield the word before each `(` that is open after some words, the innermost first."""
-    depth = 0
-    for index in reversed(range(len(before))):
-        depth += (before[index] == ")") - (before[index] == "(")
-        if depth < 0:
-            depth = 0
-            yield before[index - 1] if index else ""
 
 
 def _check_literals_stay_joined(old: Side, new: Side) -> None:

@@ -6,7 +6,7 @@ from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.replacement import Part
 from refactor.rewrites.replacements.sides import Side, dummy_name
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
-from refactor.syntax.cpp.brackets import matching_bracket
+from refactor.syntax.cpp.brackets import matching_bracket, open_callees
 from refactor.syntax.cpp.context import Position, Statement
 from refactor.syntax.cpp.evaluation import evaluation_of
 from refactor.syntax.cpp.neighbours import callees_around, nearest_callee, text_after, text_before
@@ -130,21 +130,11 @@ def _would_be_split(new: Side, number: int, place: Surrounded) -> bool:
     """Whether a macro of the text would take a part for several arguments."""
     if not count_outer_commas(place.code):
         return False
-    callee, project = _innermost_callee(place.before), new.site.project
+    callee, project = next(open_callees(place.before), ""), new.site.project
     if project.bindings.is_macro(callee):
         # Its definition decides: the call has too many arguments, or spreads the part over some.
         return any(expansion.is_faulty or number in expansion.split for expansion in new.expansions)
     return project.may_be_macro(callee)  # with no definition to expand, assume the worst
-
-
-def _innermost_callee(before: Words) -> str:
-    """Give the token before the innermost `(` that is still open, or an empty string."""
-    depth = 0
-    for index in reversed(range(len(before))):
-        depth += (before[index] == ")") - (before[index] == "(")
-        if depth < 0:
-            return before[index - 1] if index else ""
-    return ""
 
 
 def _repeats_preceding_sign(before: Words, code: Words) -> bool:

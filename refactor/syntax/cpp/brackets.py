@@ -39,3 +39,13 @@ def outside_brackets(code: Sequence[str]) -> Iterator[int]:
         if depth <= 0:
             yield index
         depth += word in OPENING_BRACKETS
+
+
+def open_callees(before: Sequence[str]) -> Iterator[str]:
+    """Yield the word before each `(` that is still open after some words, the innermost first."""
+    depth = 0
+    for index in reversed(range(len(before))):
+        depth += (before[index] == ")") - (before[index] == "(")
+        if depth < 0:
+            depth = 0
+            yield before[index - 1] if index else ""

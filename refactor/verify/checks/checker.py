@@ -110,7 +110,7 @@ class Checking:
             link_doubts=tuple(doubts.warnings() if may_not_link else ()),
             uncovered=tuple(sorted(unread, key=lambda file: (not is_cpp_file(file.name), file))),
             coverage=coverage_of(lines, unchecked, self._read_files, passed_probes, discarded),
-            repairs=_tests_that_renames_repair(surveys.values()),
+            branches_turned_on=_tests_that_renames_repair(surveys.values()),
             warnings=(*self._never_defined(lines, passed_probes), *self._link_clash_warnings()),
         )
 

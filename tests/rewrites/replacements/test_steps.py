@@ -4,6 +4,7 @@ import pytest
 
 from refactor.rewrites.replacements import braces, names, parentheses, side_effects, template_layout
 from refactor.rewrites.replacements.sites import Surrounded
+from refactor.syntax.cpp.brackets import open_callees
 from refactor.syntax.preprocessor.tokens import words_of
 
 
@@ -80,11 +81,17 @@ def test_a_type_with_one_argument_is_a_cast_unless_it_is_a_functions(before, aft
 
 
 @pytest.mark.parametrize(
-    ("before", "callee"),
-    [("f(a, g(b),", "f"), ("x + f(g(", "g"), ("f((a)(b)", "f"), ("(a", ""), ("f(a) +", "")],
+    ("before", "callees"),
+    [
+        ("f(a, g(b),", ["f"]),
+        ("x + f(g(", ["g", "f"]),
+        ("f((a)(b)", ["f"]),
+        ("(a", [""]),
+        ("f(a) +", []),
+    ],
 )
-def test_the_innermost_call_is_the_last_that_is_open(before, callee):
-    assert parentheses._innermost_callee(words_of(before)) == callee
+def test_the_calls_that_are_open_come_innermost_first(before, callees):
+    assert list(open_callees(words_of(before))) == callees
 
 
 @pytest.mark.parametrize(
