@@ -157,6 +157,10 @@ def test_a_registered_backend_stays():
     **table(
         none=("cpu/a F int / gpu/a F int", []),
         one=("cpu/a F int / cpu/a F char / gpu/b F int", ["gpu/b char: cpu has it, char like int"]),
+        the_other_way=(
+            "cpu/a F int / gpu/b F int / gpu/b F char",
+            ["cpu/a char: gpu has it, char like int"],
+        ),
         once_for_two_others=(
             "a/a F int / a/a F char / b/a F int / b/a F char / c/a F int",
             ["c/a char: a has it, char like int"],

@@ -72,3 +72,10 @@ def test_a_constant_replaces_a_string_only_where_it_compiles(project, need, code
         assert "literal" in project.refuses("--replace", "S=kS").err
         project.write({"a.cc": f"{START}#define S kS\n{function}"})
     assert (execute(["g++", "-fsyntax-only", "a.cc"], project.root).status == 0) == is_right
+
+
+@pytest.mark.parametrize("indent", range(4))
+def test_sizeof_takes_an_array_for_a_literal(project, indent):
+    declaration = " " * indent + 'const char kName[] = "ab";\n'
+    project.write({"a.cc": f'{declaration}#define S "ab"\nint a = sizeof(S);\n'})
+    assert project.run("apply", "--replace", "S=kName").status == 0

@@ -893,3 +893,9 @@ def test_a_qualified_name_is_not_the_function_around_the_match():
 
 def test_a_name_that_the_match_has_too_may_be_the_one_that_is_defined():
     assert "Size(n)" in rewritten("sizeof(n)=>Size(n)", "int n = sizeof(n);")[0]
+
+
+def test_a_variable_is_declared_also_after_an_operation():
+    source = "int on;\n" + body("int q = 1; S(n);")
+    text, (warning,) = rewritten("S($X);=>on && g($X); int q = 2;", source)
+    assert text == source and "declares" in warning and "already" in warning

@@ -10,6 +10,7 @@ from refactor.syntax.preprocessor.conditions import (
     spelled_condition,
     under_condition,
 )
+from refactor.syntax.preprocessor.tokens import MAX_NESTING
 from refactor.syntax.source import as_cpp
 from tests.support import table
 
@@ -115,3 +116,8 @@ def test_lines_are_put_under_a_condition():
     condition = [Branch(test, holds) for test in ("defined(A)", "B > 1") for holds in (True, False)]
     opening = ["#ifdef A", "#ifndef A", "#if B > 1", "#if !(B > 1)"]
     assert under_condition(condition, ["x"]) == [*opening, "x", *["#endif"] * 4]
+
+
+def test_the_deepest_place_that_may_be_read_has_all_its_tests():
+    source = source_of("#if A / " * MAX_NESTING + "HERE")
+    assert len(source.condition_at(source.data.index(b"HERE"))) == MAX_NESTING

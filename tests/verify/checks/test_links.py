@@ -37,6 +37,12 @@ def test_a_new_instantiation_may_need_another(project, is_built):
     assert ("1 mended" in run.err) == ("Verification passed" in run.text) == is_built
 
 
+def test_what_a_unit_lacked_before_is_not_blamed_on_a_new_instantiation(project):
+    needs_it = CHAIN["mean.cc"] + "double Twice(double x) { return Sum(x); }\n"
+    with_build(project, CHAIN | {"mean.cc": needs_it}, "g++")
+    assert "needs double Sum" not in mend(project, LACKS_MEAN, "--verify").err
+
+
 def test_a_symbol_that_is_newly_missing_is_not_an_old_failure(project):
     lists = "cmake_minimum_required(VERSION 3.20)\nset(CMAKE_CXX_COMPILER_FORCED ON)\n"
     lists += "project(p CXX)\nadd_executable(main main.cc mean.cc sum.cc)\n"

@@ -82,6 +82,19 @@ def test_a_global_that_meets_another_units_gets_a_warning(project):
     assert "may clash when they are linked" in project.run("apply", *FAMILY, *VERIFY).err
 
 
+def test_a_name_that_another_unit_only_speaks_of_meets_no_global(project):
+    with_database(project, {"a.cc": "int PT_n = 1;\n", "b.cc": "int b;  // unlike PD_n\n"})
+    run = project.run("apply", *FAMILY, *VERIFY)
+    assert (run.status, "may clash" in run.err) == (0, False)
+
+
+def test_a_header_that_defines_what_was_to_be_never_defined_is_named(project):
+    project.write({"../sdk/sdk.h": "// The SDK.\n#define GONE 1\n"})
+    source = "#include <sdk.h>\n#ifdef GONE\nint a;\n#endif\n"
+    with_database(project, {"a.cc": source}, flags=[f"-I{project.root.parent / 'sdk'}"])
+    assert "sdk.h:2" in project.refuses("--never-defined", "GONE", *VERIFY).text
+
+
 def test_names_that_no_unit_saw_defined_share_a_warning_unless_their_family_is_seen(project):
     tests = "#ifdef PT_X\n#endif\n#ifdef PT_Y\n#endif\nint b;\n"
     with_database(project, {"a.cc": tests})
