@@ -18,7 +18,7 @@ _CHARACTERS = {"char", "wchar_t", "char8_t", "char16_t", "char32_t", "int8_t", "
 _NO_DATA_MEMBERS = {"static", "typedef", "using", "friend", "template"}
 
 
-class Declared(NamedTuple):
+class Declarator(NamedTuple):
     """A variable or a member, as far as its initializer's shape depends on it."""
 
     name: str
@@ -27,17 +27,17 @@ class Declared(NamedTuple):
     is_pointer: bool  # or its elements are
 
 
-def declarators(declaration: Words) -> list[Declared]:
+def declarators(declaration: Words) -> list[Declarator]:
     """Read the names in a declaration such as `char *a, b[2] = {}`. An expression has none."""
     outer = without_template_arguments([declaration[n] for n in outside_brackets(declaration)])
-    found: list[Declared] = []
+    found: list[Declarator] = []
     for piece in " ".join(outer).split(" , "):
         declarator = list(takewhile(lambda word: word not in ("=", ";", ":"), piece.split()))
         names = [word for word in declarator if word.isidentifier()]
         specifiers = found[0].specifiers if found else tuple(names[:-1])
         if not names or not specifiers or {".", "->", "(", "else"}.intersection(declarator):
             break
-        found.append(Declared(names[-1], specifiers, declarator.count("["), "*" in declarator))
+        found.append(Declarator(names[-1], specifiers, declarator.count("["), "*" in declarator))
     return found
 
 
@@ -47,7 +47,7 @@ def fills_array_of_characters(project: Project, source: Source, offset: int) -> 
     variables = declarators(whole_head_before(source, lists[-1].start)) if lists else []
     if not variables:
         return False
-    target: Declared | None = variables[-1]
+    target: Declarator | None = variables[-1]
     members = _members_of_class_before(source, lists[-1])
     # Each pair of braces leads one level down: to the next pair, and at last to the value.
     for block, inner in zip(lists[::-1], [*(b.start for b in lists[-2::-1]), offset], strict=True):
@@ -63,7 +63,7 @@ def fills_array_of_characters(project: Project, source: Source, offset: int) -> 
     return target is not None and _holds_characters(project, target, members)
 
 
-def _holds_characters(project: Project, target: Declared, members: list[Declared]) -> bool:
+def _holds_characters(project: Project, target: Declarator, members: list[Declarator]) -> bool:
     """Whether a value for `target` may go to a `char` array, with inner braces left out."""
     if target.is_pointer:
         return False
@@ -74,14 +74,14 @@ def _holds_characters(project: Project, target: Declared, members: list[Declared
     )
 
 
-def _is_character(project: Project, declared: Declared) -> bool:
+def _is_character(project: Project, declared: Declarator) -> bool:
     """Whether the type of some array's elements is a character's, or an alias of one."""
     aliases = (found for found in project.declarations.of(declared.specifiers[-1]) if found.is_type)
     spellings = (declared.specifiers, *map(type_words, aliases))
     return any("*" not in words and not _CHARACTERS.isdisjoint(words) for words in spellings)
 
 
-def _member_filled_at(members: list[Declared], block: Block, offset: int) -> Declared | None:
+def _member_filled_at(members: list[Declarator], block: Block, offset: int) -> Declarator | None:
     """Find the member that the item at an offset in a class's braces is for."""
     code = [token.text for token in code_between(block.source, block.start + 1, offset)]
     if code[-3:-2] == ["."] and code[-1] == "=":
@@ -90,13 +90,13 @@ def _member_filled_at(members: list[Declared], block: Block, offset: int) -> Dec
     return members[position] if position < len(members) else None
 
 
-def _members_of(project: Project, declared: Declared) -> list[Declared]:
+def _members_of(project: Project, declared: Declarator) -> list[Declarator]:
     """List the data members of a variable's class, if that is an aggregate of the project's."""
     return _members_of_class(project, declared.specifiers[-1])
 
 
 @per_project
-def _members_of_class(project: Project, name: str) -> list[Declared]:
+def _members_of_class(project: Project, name: str) -> list[Declarator]:
     types = (found for found in project.declarations.of(name) if found.is_type)
     bodies = (_body_of(found.source, found.start, name) for found in types)
     return next((list(_data_members(body)) for body in bodies if body), [])
@@ -114,7 +114,7 @@ def _body_of(source: Source, start: int, name: str) -> Block | None:
     return None
 
 
-def _members_of_class_before(source: Source, braces: Block) -> list[Declared]:
+def _members_of_class_before(source: Source, braces: Block) -> list[Declarator]:
     """List the members of the class in `struct {...} a = {...}`, for the last of those braces."""
     if "}" not in whole_head_before(source, braces.start):
         return []
@@ -122,7 +122,7 @@ def _members_of_class_before(source: Source, braces: Block) -> list[Declared]:
     return list(_data_members(body)) if body and body.scope is Scope.CLASS else []
 
 
-def _data_members(body: Block) -> Iterator[Declared]:
+def _data_members(body: Block) -> Iterator[Declarator]:
     """Yield a class's data members. One with a constructor has none that braces could fill."""
     items = split_items(without_labels(list(code_between(body.source, body.start + 1, body.end))))
     statements = [[word for word in item.words if word != "explicit"] for item in items]
