@@ -29,7 +29,10 @@ class Declarator(NamedTuple):
 
 def declarators(declaration: Words) -> list[Declarator]:
     """Read the names in a declaration such as `char *a, b[2] = {}`. An expression has none."""
-    outer = without_template_arguments([declaration[n] for n in outside_brackets(declaration)])
+    written = [declaration[index] for index in outside_brackets(declaration)]
+    outer, library_dimensions = without_template_arguments(written), 0
+    if element := _character_of_library_array(written):
+        outer, library_dimensions = [element if word == "array" else word for word in outer], 1
     found: list[Declarator] = []
     for piece in " ".join(outer).split(" , "):
         declarator = list(takewhile(lambda word: word not in ("=", ";", ":"), piece.split()))
@@ -37,8 +40,17 @@ def declarators(declaration: Words) -> list[Declarator]:
         specifiers = found[0].specifiers if found else tuple(names[:-1])
         if not names or not specifiers or {".", "->", "(", "else"}.intersection(declarator):
             break
-        found.append(Declarator(names[-1], specifiers, declarator.count("["), "*" in declarator))
+        dimensions = declarator.count("[") + library_dimensions
+        found.append(Declarator(names[-1], specifiers, dimensions, "*" in declarator))
     return found
+
+
+def _character_of_library_array(declaration: Words) -> str | None:
+    """Give the `char` of `std::array<char, 4>`, which braces fill as they do a `char[4]`."""
+    start = declaration.index("<") if "<" in declaration else 0
+    arguments = list(takewhile(lambda word: word != ",", declaration[start:]))
+    is_array = start > 0 and declaration[start - 1] == "array"
+    return arguments[-1] if is_array and arguments[-1] in _CHARACTERS else None
 
 
 def fills_array_of_characters(project: Project, source: Source, offset: int) -> bool:

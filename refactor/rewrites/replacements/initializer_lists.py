@@ -1,5 +1,6 @@
 """Leaves a match where a list in braces cannot stand for it, as such a list is no expression."""
 
+from refactor.model.receivers import receiving_types
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.parentheses import gives_another_argument
 from refactor.rewrites.replacements.sides import Side
@@ -42,7 +43,7 @@ def _is_statement(place: Surrounded) -> bool:
 
 
 def _needs_expression(site: Site, place: Surrounded) -> bool:
-    """Whether a place is an operand, gives `auto` its type, or is in parentheses of no call."""
+    """Whether a place is an operand, a value for `auto` or `void`, or in parentheses of no call."""
     *_, outer, previous = ("", "", *place.before)
     if text_before(site.source, site.end) == ";":
         return False  # the match is a whole statement
@@ -50,6 +51,9 @@ def _needs_expression(site: Site, place: Surrounded) -> bool:
         return True
     if previous == "(":
         return not (is_name(outer) or outer in (">", ">>", ")", "]"))
+    if previous == "return":
+        results = receiving_types(site.project, site.source, site.start, place.before)
+        return any(result[-1] in ("void", "auto") for result in results if result)
     if previous in ASSIGNMENTS:
         return "auto" in place.before
     return previous == "?" or bool(operator_before(place.before, site.names))

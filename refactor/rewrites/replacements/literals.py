@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from refactor.model.aggregates import declarators, fills_array_of_characters
+from refactor.model.receivers import variable_type
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
 from refactor.syntax.cpp.blocks import head_before
 from refactor.syntax.cpp.brackets import matching_bracket, open_callees
-from refactor.syntax.cpp.neighbours import text_after
 from refactor.syntax.cpp.operands import Words, is_name
-from refactor.syntax.cpp.scopes import type_words
 
 # Before a `(`, `volatile` and `goto` are those of an `asm`.
 _TAKING_LITERALS = {"asm", "__asm", "__asm__", "volatile", "__volatile__", "goto", "_Pragma"}
@@ -21,8 +20,8 @@ _ATTRIBUTES = {"__attribute__", "__declspec"}
 def check_literal_can_go(old: Side, new: Side) -> None:
     """Raise Left if the match is a string literal that its place needs, and the text is none."""
     _check_literals_stay_joined(old, new)
-    _check_literal_keeps_its_size(old, new)
     site = new.site
+    _check_line_directive_gets_literal(new)
     # In expanded code, every string literal is spelled `""`.
     was_literal = all(set(code) == {'""'} for code in old.expanded_codes)
     # A macro whose definition is unknown may give one.
@@ -32,9 +31,17 @@ def check_literal_can_go(old: Side, new: Side) -> None:
     )
     if not was_literal or may_be_literal:
         return
-    is_in_line_directive = site.directive is not None and site.directive.keyword == "line"
-    if is_in_line_directive or any(_needs_literal(site, place) for place in _places_of(old)):
+    if any(_needs_literal(site, place) for place in _places_of(old)):
         raise Left("only a string literal can stand here", "Write the literal out, or exempt it.")
+
+
+def _check_line_directive_gets_literal(new: Side) -> None:
+    """Raise Left if a `#line` would get a constant for its number or its file."""
+    site = new.site
+    if site.directive and site.directive.keyword == "line":
+        names = (word for code in new.expanded_codes for word in code if is_name(word))
+        if not all(map(site.project.may_be_macro, names)):
+            raise Left("only a literal can stand in #line", "Write it out, or exempt it.")
 
 
 def _places_of(old: Side) -> Iterator[Surrounded]:
@@ -50,7 +57,7 @@ def _needs_literal(site: Site, place: Surrounded) -> bool:
     before = place.before
     if place.after[:1] not in ([], [";"], [","], [")"], ["}"], [":"], ["::"], ["{"]):
         return False  # it is an operand, as in `NAME[0]`
-    if before[-1:] == ["extern"]:
+    if before[-1:] == ["extern"] or _initializes_array_member(site, before):
         return True
     if callees := list(open_callees(before)):
         is_message = callees[0] in ("static_assert", "_Static_assert") and before[-1] == ","
@@ -62,6 +69,16 @@ def _needs_literal(site: Site, place: Surrounded) -> bool:
         return bool(declared) and bool(declared[-1].dimensions) and not declared[-1].is_pointer
     is_item = before[-1:] in (["{"], [","], ["="])
     return is_item and fills_array_of_characters(site.project, site.source, site.start)
+
+
+def _initializes_array_member(site: Site, before: Words) -> bool:
+    """Whether a string fills a `char` array as in `A() : text(NAME) {}`, or `text{NAME}`."""
+    *_, name, bracket = ("", "", *before)
+    if bracket not in ("(", "{") or not is_name(name):
+        return False
+    member = site.project.declarations.member(name, site.source, site.start)
+    declared = variable_type(member, name) if member else []
+    return "[" in declared and "char" in declared and "*" not in declared
 
 
 def _is_in_attribute(site: Site, before: Words) -> bool:
@@ -92,28 +109,3 @@ def _check_literals_stay_joined(old: Side, new: Side) -> None:
         ends_as_literal = last == '""' or site.project.may_be_macro(last)
         if (joins_left and not starts_as_literal) or (joins_right and not ends_as_literal):
             raise Left("it is joined to a string literal here, and the new text is none")
-
-
-def _check_literal_keeps_its_size(old: Side, new: Side) -> None:
-    """Raise Left if `sizeof` takes a string literal, and would get a name that is no array."""
-    site = new.site
-    if any(set(code) != {'""'} for code in old.expanded_codes):
-        return
-    if not any(map(_is_operand_of_sizeof, site.surroundings)):
-        return
-    for code in filter(None, new.expanded_codes):
-        if code[-1] == ")" and is_name(code[0]) and not site.project.may_be_macro(code[0]):
-            raise Left("`sizeof` takes the literal here, and a call gives no array")
-        declarations = site.project.declarations
-        found = is_name(code[-1]) and declarations.visible(code[-1], site.source, site.start)
-        if not found or "&" in type_words(found):  # a reference may be one to an array
-            continue
-        if text_after(found.source, found.start + len(code[-1])) != "[":
-            raise Left(f"`sizeof` takes the literal here, and {code[-1]} is no array")
-
-
-def _is_operand_of_sizeof(place: Surrounded) -> bool:
-    """Whether `sizeof` takes all of some code, and not just an element of it."""
-    before = [word for word in place.before if word != "("]
-    after = [word for word in place.after if word != ")"]
-    return before[-1:] == ["sizeof"] and after[:1] != ["["]

@@ -27,6 +27,7 @@ from refactor.rewrites.replacements.sides import (
     with_dummy_names,
 )
 from refactor.rewrites.replacements.sites import Site
+from refactor.rewrites.replacements.string_constants import check_constant_serves_for_literal
 from refactor.syntax.cpp.neighbours import tokens_after
 from refactor.syntax.cpp.operands import is_name, words
 from refactor.syntax.cpp.snippets import needs_no_semicolon
@@ -199,6 +200,7 @@ def _fitted_to_its_place(old: Side, new: Side, *, is_type: bool) -> Written:
     if not new.tokens and not any(map(needs_no_semicolon, old.expanded_codes)):
         check_can_go(site)
     check_literal_can_go(old, new)
+    check_constant_serves_for_literal(old, new)
     types.check_can_name_destructor(old, new)
     check_attribute_can_stand(old, new)
     check_list_can_stand(old, new)

@@ -10,6 +10,7 @@ from itertools import dropwhile, islice, takewhile
 
 from refactor.syntax.cpp.neighbours import (
     body_start,
+    closes_type,
     parentheses_at,
     tokens_before,
 )
@@ -85,11 +86,18 @@ class Block:
             return True
         # With no `=`, only a type and a name may come first. One word may be the macro of a loop.
         declared = list(takewhile(lambda word: word != "[", head))
-        is_variable = len(declared) > 1 and is_name(declared[-1])
+        has_type = len(declared) > 1 or self._follows_body_of_type
+        is_variable = has_type and bool(declared) and is_name(declared[-1])
         # A macro's call may precede an array. `a[0] = [&]` and `[[likely]]` end in a `]` too.
         is_array = head[-1] == "]" and head[-2:] != ["]", "]"] and "=" not in head
         is_statement = not is_array and not {"(", ":", "=", "else", "do"}.isdisjoint(head)
         return self.scope is Scope.LOCAL and is_variable and not is_statement
+
+    @property
+    def _follows_body_of_type(self) -> bool:
+        """Whether the head follows the `}` of a class, as the `a` of `struct {...} a{1}` does."""
+        previous = next(islice(tokens_before(self.source, self.start), len(self.head), None), None)
+        return bool(previous and previous.text == "}" and closes_type(self.source, previous.start))
 
     @cached_property
     def scope(self) -> Scope:

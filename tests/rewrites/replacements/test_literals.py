@@ -5,6 +5,7 @@ import pytest
 from tests.support import execute
 
 START = """\
+namespace std { template <class T, int N> struct array { T items[N]; }; }
 constexpr char kS[] = "ab";
 struct Named { int id; char name[8]; };
 struct Pointing { int id; const char* name; };
@@ -60,6 +61,12 @@ int Length(const char*);
         ("[[deprecated(@)]] int a;", False),
         ("static int a __attribute__((used, section(@)));", False),
         ("\n#line 1 @\n", False),
+        ("struct A { char s[4]; A() : s(@) {} };", False),
+        ("struct A { char s[4]; A() : s{@} {} };", False),
+        ("struct A { const char* s; A() : s{@} {} };", True),
+        ("std::array<char, 4> a = {@};", False),
+        ("struct A { std::array<char, 4> s; } a{@};", False),
+        ("std::array<const char*, 4> a = {@};", True),
     ],
 )
 def test_a_constant_replaces_a_string_only_where_it_compiles(project, need, code, is_right):
@@ -79,3 +86,8 @@ def test_sizeof_takes_an_array_for_a_literal(project, indent):
     declaration = " " * indent + 'const char kName[] = "ab";\n'
     project.write({"a.cc": f'{declaration}#define S "ab"\nint a = sizeof(S);\n'})
     assert project.run("apply", "--replace", "S=kName").status == 0
+
+
+def test_a_line_directive_takes_no_constant_for_its_number(project):
+    project.write({"a.cc": "#define N 3\nconstexpr int kN = 3;\n#line N\n"})
+    assert "#line" in project.refuses("--replace", "N=kN").err

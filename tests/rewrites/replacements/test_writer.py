@@ -731,7 +731,10 @@ def test_a_name_that_an_unread_combination_may_paste_is_not_renamed(project):
 @pytest.mark.parametrize(
     ("code", "is_changed"),
     [
-        *((code, True) for code in ("P p = @;", "p = @;", "p += @;", "h(@, @);", "return @;")),
+        *((code, True) for code in ("P p = @;", "p = @;", "p += @;", "h(@, @);")),
+        ("struct A { P make() { return @; } };", True),
+        ("struct A { auto make() { return @; } };", False),
+        ("return @;", False),
         *((code, True) for code in ("P list[] = {@, @};", "map[@] = 1;", "V<P>(@);")),
         *((code, False) for code in ("a = @.x;", "p = @ + p;", "p = p + @;", "p = -@;", "@;")),
         *((code, False) for code in ("p = a ? @ : p;", "p = a ? p : @;", "p = (@);", "if (@) {}")),
