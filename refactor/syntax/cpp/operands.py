@@ -26,6 +26,7 @@ from refactor.syntax.preprocessor.tokens import Kind
 
 Words = Sequence[str]
 ASSIGNMENTS = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="])
+ASSIGNMENTS |= {"and_eq", "or_eq", "xor_eq"}
 _JOINED = frozenset([">>", ">>=", "<<=", "<=>", "->*", ".*", "<<<"])  # the lexer parts these
 _BINARY = frozenset(
     [
@@ -204,15 +205,17 @@ def operator_before(before: Words, names: Names) -> str:
     """Give the operators that bind an operand from the left, with `a` for a value before them.
 
     `x * -` gives `a * -`, and a separator gives "". A cast is written `(int)`, and `!` stands for
-    what takes only a tightly bound operand: `.*`, `->*`, `new` and a fold's `...`.
+    what takes only a tightly bound operand: `.*`, `->*`, `new`, `delete` and a fold's `...`.
     """
     signs: list[str] = []
     index = len(before) - 1
     while index >= 0:
         word = before[index]
         opening = matching_bracket(before, index) if word == ")" else None
-        if word in _BINARY or word in _PREFIX:
-            signs.insert(0, "!" if word in (".*", "->*", "new") else word)
+        if word == "]" and before[max(0, index - 2) : index] == ["delete", "["]:
+            index -= 1  # `delete[]` binds as `delete` does
+        elif word in _BINARY or word in _PREFIX:
+            signs.insert(0, "!" if word in (".*", "->*", "new", "delete") else word)
         elif opening is not None and _is_cast([*before, "a"], opening, index, names):
             signs.insert(0, "(int)")
             index = opening
@@ -322,9 +325,11 @@ def _parses_as_one(left: str, sketched: str, right: str) -> bool:
     node = node_in((f"{_EXPRESSION_FRAME[0]}{left} ", f" {right}{_EXPRESSION_FRAME[1]}"), sketched)
     if not node or not (parent := node.parent):
         return False
-    # tree-sitter takes three things as one operand, and the language does not: an assignment,
-    # an operation before a postfix operator (but for `a++`), and a cast after `sizeof`.
+    # tree-sitter takes these as one operand, and the language does not: an assignment, a `?:`
+    # before one, an operation before a postfix operator (but for `a++`), and a cast after `sizeof`.
     if node.type == "assignment_expression":
+        return False
+    if node.type == "conditional_expression" and right == "= a":
         return False
     if parent.type in _POSTFIX and node.start_byte == parent.start_byte:
         return node.type == "update_expression" and sketched.endswith(("++", "--"))
@@ -360,12 +365,20 @@ def _unclosed_angle(before: Words) -> int | None:
         word = before[index]
         if word in CLOSING_BRACKETS:
             index = matching_bracket(before, index) or 0
-        elif word == "<" and not depth and before[index - 1].isidentifier():
+        elif word == "<" and not depth and _may_take_template_arguments(before[:index]):
             return index
         else:
             depth = max(0, depth + {">": 1, ">>": 2, "<": -1}.get(word, 0))
         index -= 1
     return None
+
+
+def _may_take_template_arguments(code: Words) -> bool:
+    """Whether code ends in a name, or in the captures of a lambda, which no operand precedes."""
+    if code[-1] != "]":
+        return code[-1].isidentifier()
+    opening = matching_bracket(code, len(code) - 1)
+    return not opening or not _ends_operand(code[opening - 1])
 
 
 def _is_template(before: Words, opening: int, names: Names) -> bool:
