@@ -253,6 +253,11 @@ def _check_placeholders_and_brackets(text: str) -> None:
 def _category_of(pattern: str) -> Category:
     """Say whether a pattern parses as an expression, a type or a statement, or raise Malformed."""
     named = _as_parsable_code(pattern)
+    as_statement = node_in(_FRAMES[Category.STATEMENT], named)
+    if as_statement and as_statement.type == "compound_statement" and ";" in named:
+        # It could be a function's body, which no other statement can replace.
+        cause = "a block alone is no pattern: leave out its braces, or add what stands before them"
+        raise Malformed(cause, pattern, pattern.index("{"))
     # A frame is the code around the pattern, such as `using T = ` and `;` for a type.
     for category, frame in _FRAMES.items():
         if node_in(frame, named):

@@ -300,6 +300,7 @@ def test_a_new_name_passes_on_a_macros_arguments(project):
         ("f($X)=>a(); b()", "must be a statement"),
         ("f($x)=>g", "in capitals"),
         ("$X=>g($X)", "more than placeholders"),
+        ("{ f($X); }=>g($X);", "a block alone is no pattern"),
         ("f($X)", "PATTERN=>TEXT"),
         ("#if A=>B", "must start with #if"),
     ],
