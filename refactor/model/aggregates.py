@@ -1,7 +1,7 @@
-"""Which element or member of an aggregate a value in its braces initializes."""
+"""Which element, member or constructor's parameter a value in an object's braces goes to."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from refactor.model.project import Project, per_project
@@ -10,11 +10,13 @@ from refactor.syntax.cpp.brackets import outside_brackets
 from refactor.syntax.cpp.members import without_labels
 from refactor.syntax.cpp.neighbours import code_between, text_before
 from refactor.syntax.cpp.operands import Words
-from refactor.syntax.cpp.outline import split_items
+from refactor.syntax.cpp.outline import Item, split_items
 from refactor.syntax.cpp.scopes import type_words, whole_head_before
+from refactor.syntax.cpp.signatures import parameter_types
 from refactor.syntax.source import Source
 
 _CHARACTERS = {"char", "wchar_t", "char8_t", "char16_t", "char32_t", "int8_t", "uint8_t"}
+_BEFORE_CONSTRUCTORS = ("explicit", "constexpr", "inline")
 _NO_DATA_MEMBERS = {"static", "typedef", "using", "friend", "template"}
 
 
@@ -25,6 +27,12 @@ class Declarator(NamedTuple):
     specifiers: tuple[str, ...]  # those of its type, without template arguments
     dimensions: int
     is_pointer: bool  # or its elements are
+
+    @property
+    def type_words(self) -> list[str]:
+        """Its specifiers, then a `*` for a pointer and a `[` for an array."""
+        signs = {"*": self.is_pointer, "[": self.dimensions}
+        return [*self.specifiers, *(sign for sign, applies in signs.items() if applies)]
 
 
 def declarators(declaration: Words) -> list[Declarator]:
@@ -109,9 +117,22 @@ def _members_of(project: Project, declared: Declarator) -> list[Declarator]:
 
 @per_project
 def _members_of_class(project: Project, name: str) -> list[Declarator]:
+    body = _body_of_class(project, name)
+    return list(_data_members(body)) if body else []
+
+
+@per_project
+def ways_to_initialize(project: Project, name: str) -> list[list[Words]]:
+    """List the types of each constructor's parameters, or else those of an aggregate's members."""
+    if members := _members_of_class(project, name):
+        return [[member.type_words for member in members]]
+    body = _body_of_class(project, name)
+    return [list(types) for types in _constructors(body)] if body else []
+
+
+def _body_of_class(project: Project, name: str) -> Block | None:
     types = (found for found in project.declarations.of(name) if found.is_type)
-    bodies = (_body_of(found.source, found.start, name) for found in types)
-    return next((list(_data_members(body)) for body in bodies if body), [])
+    return next(filter(None, (_body_of(found.source, found.start, name) for found in types)), None)
 
 
 def _body_of(source: Source, start: int, name: str) -> Block | None:
@@ -134,11 +155,21 @@ def _members_of_class_before(source: Source, braces: Block) -> list[Declarator]:
     return list(_data_members(body)) if body and body.scope is Scope.CLASS else []
 
 
+def _items_of(body: Block) -> list[Item]:
+    return split_items(without_labels(list(code_between(body.source, body.start + 1, body.end))))
+
+
+def _constructors(body: Block) -> Iterator[list[list[str]]]:
+    """Yield the types of the parameters of each constructor in a class's body."""
+    for item in _items_of(body):
+        tokens = list(dropwhile(lambda token: token.text in _BEFORE_CONSTRUCTORS, item.tokens))
+        if [token.text for token in tokens[:2]] == [body.name, "("]:
+            yield parameter_types(tokens) or []
+
+
 def _data_members(body: Block) -> Iterator[Declarator]:
     """Yield a class's data members. One with a constructor has none that braces could fill."""
-    items = split_items(without_labels(list(code_between(body.source, body.start + 1, body.end))))
-    statements = [[word for word in item.words if word != "explicit"] for item in items]
-    if not any(words[:2] == [body.name, "("] for words in statements):
-        for words in statements:
-            if _NO_DATA_MEMBERS.isdisjoint(words[:2]):
-                yield from declarators(words)
+    if not list(_constructors(body)):
+        for item in _items_of(body):
+            if _NO_DATA_MEMBERS.isdisjoint(item.words[:2]):
+                yield from declarators(item.words)

@@ -150,6 +150,11 @@ class CodePattern:
         is_vague = self.category is Category.EXPRESSION and not runs[0][0].text.isidentifier()
         self.witness = _regex_for(max(runs, key=len)) if is_vague else None
 
+    @cached_property
+    def has_statements(self) -> bool:
+        """Whether it is a statement, or an expression that holds one, as a lambda does."""
+        return self.category is Category.STATEMENT or any(e.text == ";" for e in self.elements)
+
     @property
     def holds_whole_arguments(self) -> bool:
         """Whether each placeholder of the pattern is a whole argument of a call."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice, repeat
 from typing import NamedTuple
 
-from refactor.rewrites.pattern.code_patterns import Category, CodePattern, Element
+from refactor.rewrites.pattern.code_patterns import CodePattern, Element
 from refactor.rewrites.pattern.matches import (
     Binding,
     Match,
@@ -365,7 +365,7 @@ class Finder:
         In a `#define` it is the statement within the body. Elsewhere the last fragment is kept, as
         the next offset often lies in it too.
         """
-        source, has_blocks = self._source, self._pattern.category is Category.STATEMENT
+        source, has_blocks = self._source, self._pattern.has_statements
         if directive := source.directive_at(offset):
             limits = range(body_start(source, directive), directive.end)
             if directive.keyword != "define":

@@ -1,6 +1,6 @@
 """Leaves a match where a list in braces cannot stand for it, as such a list is no expression."""
 
-from refactor.model.receivers import receiving_types
+from refactor.model.declared_types import DeclaredTypes
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.parentheses import gives_another_argument
 from refactor.rewrites.replacements.sides import Side
@@ -52,7 +52,7 @@ def _needs_expression(site: Site, place: Surrounded) -> bool:
     if previous == "(":
         return not (is_name(outer) or outer in (">", ">>", ")", "]"))
     if previous == "return":
-        results = receiving_types(site.project, site.source, site.start, place.before)
+        results = DeclaredTypes(site.project, site.source, site.start).of_receiver(place.before)
         return any(result[-1] in ("void", "auto") for result in results if result)
     if previous in ASSIGNMENTS:
         return "auto" in place.before

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from refactor.model.aggregates import declarators, fills_array_of_characters
-from refactor.model.receivers import variable_type
+from refactor.model.declared_types import DeclaredTypes, open_bracket, statement_before
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
@@ -57,7 +57,7 @@ def _needs_literal(site: Site, place: Surrounded) -> bool:
     before = place.before
     if place.after[:1] not in ([], [";"], [","], [")"], ["}"], [":"], ["::"], ["{"]):
         return False  # it is an operand, as in `NAME[0]`
-    if before[-1:] == ["extern"] or _initializes_array_member(site, before):
+    if before[-1:] == ["extern"] or _goes_to_array_member(site):
         return True
     if callees := list(open_callees(before)):
         is_message = callees[0] in ("static_assert", "_Static_assert") and before[-1] == ","
@@ -71,14 +71,17 @@ def _needs_literal(site: Site, place: Surrounded) -> bool:
     return is_item and fills_array_of_characters(site.project, site.source, site.start)
 
 
-def _initializes_array_member(site: Site, before: Words) -> bool:
-    """Whether a string fills a `char` array as in `A() : text(NAME) {}`, or `text{NAME}`."""
-    *_, name, bracket = ("", "", *before)
-    if bracket not in ("(", "{") or not is_name(name):
+def _goes_to_array_member(site: Site) -> bool:
+    """Whether a string fills a member that is a `char` array, as in `T{NAME}` or `: text(NAME)`."""
+    before = statement_before(site.source, site.start)
+    if (opening := open_bracket(before)) is None or before[-1] not in ("(", "{", ","):
         return False
-    member = site.project.declarations.member(name, site.source, site.start)
-    declared = variable_type(member, name) if member else []
-    return "[" in declared and "char" in declared and "*" not in declared
+    types = DeclaredTypes(site.project, site.source, site.start)
+    # A function's parameter may be written as an array, and is a pointer all the same.
+    received = (
+        types.of_receiver(before) if before[opening] == "{" else types.of_operand(before[:-1])
+    )
+    return any("char" in each and "*" not in each and each[-1] == "[" for each in received)
 
 
 def _is_in_attribute(site: Site, before: Words) -> bool:

@@ -26,6 +26,8 @@ def is_plain_exchange(old: Words, new: Words) -> bool:
         new
     ) > count_outer_commas(old):
         return False
+    if set(old) == {'""'}:
+        return False  # some places take only a string literal
     if not {*ASSIGNMENTS, "++", "--"}.isdisjoint(new):
         return False  # it may write what an argument reads
     # Each placeholder maps to the `(` or `<` that it is an argument of, or to "" if it is no whole

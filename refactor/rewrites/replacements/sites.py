@@ -218,10 +218,6 @@ class Site:
         arguments that replace its parameters get those too. So if `code` is `x + 1` in the body of
         `M(x)`, the caller can find all of `i++ + 1` by its tag in the expansion of `M(i++)`.
         """
-        return (tokens for _, tokens in self.at_each_caller(code))
-
-    def at_each_caller(self, code: Sequence[Lexeme]) -> Iterator[tuple["Site", list[Lexeme]]]:
-        """Yield what `at_callers` does, each with the site of its use."""
         if not (macro := self.macro):
             return
         written = lexemes(self.source.data, macro.body)
@@ -234,9 +230,8 @@ class Site:
         for use in self.callers:
             caller = Site(self.project, use.source, use.start, use.end)
             name = Lexeme(Kind.WORD, use.name, " ")
-            forms = {form.name: form, _IDENTITY_MACRO.name: _IDENTITY_MACRO}
-            yield from (
-                (caller, tokens) for tokens in caller._statement_expanded_with([name], forms)
+            yield from caller._statement_expanded_with(
+                [name], {form.name: form, _IDENTITY_MACRO.name: _IDENTITY_MACRO}
             )
 
 

@@ -1,145 +1,212 @@
 """Leaves a string literal where the constant that replaces it has a type that does not serve.
 
 A literal is an array, and passes for a pointer. A pointer has no length, and a class such as
-`std::string` is neither: `printf("%s", kName)` still compiles, and prints garbage.
+`std::string` is neither: `printf("%s", kName)` still compiles, and prints garbage. So a class is
+written only where the declarations around it show that it means the same.
 """
 
 from collections.abc import Iterator
 from itertools import islice, takewhile
+from typing import NamedTuple
 
-from refactor.model.project import Project
-from refactor.model.receivers import receiving_types, variable_type
+from refactor.model.conversions import words_of_class_definition
+from refactor.model.declared_types import (
+    CONSTRUCTOR,
+    METHOD,
+    DeclaredTypes,
+    open_bracket,
+    statement_before,
+)
 from refactor.model.system_macros import platforms_defining_or_declaring
 from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.landings import Use, landings, uses_in_code
 from refactor.rewrites.replacements.sides import Side
-from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
-from refactor.syntax.cpp.neighbours import tokens_after
+from refactor.rewrites.replacements.sites import Site
+from refactor.syntax.cpp.blocks import LONGEST_HEAD, Scope, blocks_around
+from refactor.syntax.cpp.brackets import matching_bracket
+from refactor.syntax.cpp.neighbours import text_after, tokens_after
 from refactor.syntax.cpp.operands import Words, is_name
-from refactor.syntax.cpp.scopes import Declaration, type_words
 from refactor.syntax.cpp.snippets import is_primitive_type
-from refactor.syntax.preprocessor.tokens import Kind
 
 # The standard library's functions that work on the length of an array.
 _TAKING_ARRAYS = {"size", "ssize", "data", "empty", "to_array"}
 _TAKING_ARRAYS |= {"begin", "end", "cbegin", "cend", "rbegin", "rend", "crbegin", "crend"}
-_BEFORE_SUMS = ("=", "+=", "<<", "==", "!=", ",", "?", ":", "return")
+# Its classes and functions that take a `std::string` as they take a literal.
+_TAKING_STRINGS = {"string", "string_view", "path", "regex", "stoi", "stol", "stoul", "stod"}
+_TAKING_STRINGS |= {"runtime_error", "logic_error", "invalid_argument", "out_of_range"}
+_GIVING_STRINGS = {"string", "to_string", "str", "substr"}
+_ENDS_OF_VALUES = ([";"], [","], [")"], ["]"], ["}"])
+
+
+class _Landing(NamedTuple):
+    """A place where the literal stands once macros are expanded, without parentheses of its own."""
+
+    before: Words
+    after: Words
+    types: DeclaredTypes
+    is_static_in_c: bool  # it stands in C, outside all functions
 
 
 def check_constant_serves_for_literal(old: Side, new: Side) -> None:
     """Raise Left if the match is a string literal, and the text a constant that cannot serve."""
     # In expanded code, every string literal is spelled `""`.
-    if any(set(code) != {'""'} for code in old.expanded_codes):
+    if any(set(code) - {"(", ")"} != {'""'} for code in old.expanded_codes):
         return
-    site, project = old.site, old.site.project
+    site = old.site
+    types = DeclaredTypes(site.project, site.source, site.start)
     for code in filter(None, new.expanded_codes):
-        is_call = code[-1] == ")" and is_name(code[0]) and not project.may_be_macro(code[0])
-        if is_call and any(map(_is_operand_of_sizeof, site.surroundings)):
-            raise Left("`sizeof` takes the literal here, and a call gives no array")
-        name = code[-1]
-        constant = is_name(name) and project.declarations.visible(name, site.source, site.start)
-        if constant:
-            _check_type_serves(old, name, _type_of(project, constant, name))
+        is_call = code[-1] == ")" and is_name(code[0]) and not site.project.may_be_macro(code[0])
+        # An outside function has no known result, but gives no array.
+        for declared in types.of_operand(code) or ([[]] if is_call else []):
+            if "[" not in declared:
+                for landing in _landings_of(site):
+                    _check_type_serves(declared, landing)
 
 
-def _check_type_serves(old: Side, name: str, declared: Words) -> None:
-    """Raise Left if a constant of the `declared` type cannot stand wherever the literal lands."""
-    if "[" in declared or "&" in declared:  # a reference may be one to an array
-        return
-    class_name = _class_named_by(declared)
-    for site, place in _landings(old):
-        if _is_operand_of_sizeof(place):
-            raise Left(f"`sizeof` takes the literal here, and {name} is no array")
-        advice = f"Declare it as an array, `{name}[]`, or change this use by hand."
-        if "*" in declared and _needs_array(site, place):
-            raise Left(f"the literal's length is used here, and {name} is a pointer", advice)
-        if class_name and not _takes_class(site, place, class_name):
-            raise Left(f"nothing shows that a {class_name} can stand for the literal here", advice)
+def _check_type_serves(declared: Words, landing: _Landing) -> None:
+    """Raise Left if a value whose `declared` type is no array cannot stand for a literal."""
+    advice = "Declare the constant as an array of `char`, or change this use by hand."
+    if landing.before[-1:] == ["sizeof"] and landing.after[:1] != ["["]:
+        raise Left("`sizeof` takes the literal here, and the new text is no array", advice)
+    if "*" in declared and _needs_array(landing):
+        raise Left("the literal's length is used here, and the new text is a pointer", advice)
+    if declared[-1:] == ["*"] and landing.is_static_in_c:
+        raise Left("C needs a constant for the literal here, and the new text is none", advice)
+    if (class_name := _class_named_by(declared)) and not _takes_class(landing, class_name):
+        raise Left(f"nothing shows that a {class_name} can stand for the literal here", advice)
 
 
-def _landings(old: Side) -> Iterator[tuple[Site, Surrounded]]:
-    """Yield what surrounds a match, or for one in a macro's body each use of that macro."""
-    if not old.site.callers:
-        yield from ((old.site, place) for place in old.site.surroundings)
-    for caller, tokens in old.site.at_each_caller(old.tokens):
-        yield from ((caller, place) for place in tagged(tokens, MATCH))
+def _landings_of(site: Site) -> Iterator[_Landing]:
+    """Yield each place that a match reaches, through the macros around it and those it is in."""
+    project, macro = site.project, text_after(site.source, site.start)
+    # In a macro that the project never uses, its body is all that can be judged.
+    for use in list(uses_in_code(site)) or [Use(site.source, site.start, site.end, "this")]:
+        types = DeclaredTypes(project, use.source, use.start)
+        in_function = any(
+            block.scope is Scope.LOCAL and not block.is_initializer
+            for block in blocks_around(use.source, use.start)
+        )
+        is_static_in_c = not in_function and project.is_read_as_c(use.source, use.start)
+        places = landings(project, use, macro) if is_name(macro) else [(use.source, use.start)]
+        for source, start in places:
+            tokens = tokens_after(source, start)
+            first = next(tokens)
+            # The match may be a call, but in an expansion it is one word.
+            rest = tokens_after(source, use.end if source == use.source else first.end)
+            before = statement_before(source, start)
+            after = [token.text for token in islice(rest, LONGEST_HEAD)]
+            while before[-1:] == ["("] and after[:1] == [")"] and not _is_callee(before[-2:-1]):
+                before, after = before[:-1], after[1:]
+            yield _Landing(before, after, types, is_static_in_c)
 
 
-def _type_of(project: Project, constant: Declaration, name: str) -> Words:
-    """Give the words of a constant's type, past an alias of the project's and past `auto`."""
-    declared = variable_type(constant, name)
-    if "auto" in declared and "&" not in declared:
-        # The tokens are the name, the `=`, and the first two of the value.
-        *_, first, second = islice(tokens_after(constant.source, constant.start), 4)
-        if first.kind is not Kind.STRING:
-            return ["auto"]
-        return {"s": ["string"], "sv": ["string_view"]}.get(second.text, ["char", "*"])
-    if not (names := list(filter(is_name, declared))):
-        return declared
-    aliases = (found for found in project.declarations.of(names[-1]) if found.is_type)
-    return [*declared, *next(map(type_words, aliases), [])]
+def _is_callee(last: Words) -> bool:
+    """Whether a `(` after a word, given as a list of at most one, opens a call."""
+    return any(is_name(word) or word in (")", "]", ">") for word in last)
 
 
 def _class_named_by(declared: Words) -> str:
     """Name the class in the words of a type. Give "" for a pointer, a character or their like."""
-    names = list(filter(is_name, declared))
+    names = list(filter(is_name, takewhile(lambda word: word != "<", declared)))
     is_scalar = "*" in declared or any(map(is_primitive_type, declared))
     # Those of a platform are C's types, such as Windows' `LPCSTR`.
     return "" if is_scalar or platforms_defining_or_declaring(names[-1:]) else "".join(names[-1:])
 
 
-def _is_operand_of_sizeof(place: Surrounded) -> bool:
-    """Whether `sizeof` takes all of some code, and not just an element of it."""
-    before = [word for word in place.before if word != "("]
-    after = [word for word in place.after if word != ")"]
-    return before[-1:] == ["sizeof"] and after[:1] != ["["]
-
-
-def _needs_array(site: Site, place: Surrounded) -> bool:
+def _needs_array(landing: _Landing) -> bool:
     """Whether a string is the range of a `for`, or goes to a function that takes an array."""
-    if not _is_whole_value(place):
+    before, after, types, _ = landing
+    if after[:1] not in _ENDS_OF_VALUES:
         return False
-    if place.before[-1] == ":" and "for" in place.before and "?" not in place.before:
+    if before[-1:] == [":"] and "for" in before and "?" not in before:
         return True
-    types = receiving_types(site.project, site.source, site.start, place.before)
-    if types:
-        return all("&" in declared and "[" in declared for declared in types)
-    return place.before[-1] == "(" and not _TAKING_ARRAYS.isdisjoint(place.before[-2:-1])
+    if received := types.of_receiver(before):
+        return all("&" in each and ("[" in each or "auto" in each) for each in received)
+    return before[-1:] == ["("] and not _TAKING_ARRAYS.isdisjoint(before[-2:-1])
 
 
-def _takes_class(site: Site, place: Surrounded, class_name: str) -> bool:
+def _takes_class(landing: _Landing, class_name: str) -> bool:
     """Whether the code around a string shows that an object of a class means the same there."""
-    previous, following = "".join(place.before[-1:]), "".join(place.after[:1])
-    if following == "[":
-        return True
+    previous, following = "".join(landing.before[-1:]), "".join(landing.after[:1])
     if "+" in (previous, following):
-        return class_name == "string" and _is_joined_to_string(site, place)
-    if not {"<<", "==", "!="}.isdisjoint((previous, following)):
-        return True
-    if not _is_whole_value(place):
+        return class_name == "string" and _has_string_beside(landing, "+")
+    if sign := next((sign for sign in (previous, following) if sign in ("==", "!=")), ""):
+        return _has_string_beside(landing, sign)
+    if previous == "<<":
+        return following != "[" and _stream_takes(landing, class_name)
+    return landing.after[:1] in _ENDS_OF_VALUES and _is_received_as(landing, class_name)
+
+
+def _stream_takes(landing: _Landing, class_name: str) -> bool:
+    """Whether the stream that starts a chain of `<<` can print a class, as the library's can."""
+    statement = list(takewhile(lambda word: word not in ("{", "}"), reversed(landing.before)))
+    stream = list(takewhile(lambda word: word != "<<", reversed(statement)))
+    for declared in landing.types.of_operand(stream):
+        name = _class_named_by(declared)
+        body = words_of_class_definition(landing.types.project, name) if name else []
+        if "<<" in body and {class_name, "template"}.isdisjoint(body):
+            return False
+    return True
+
+
+def _is_received_as(landing: _Landing, class_name: str) -> bool:
+    """Whether all that could receive the literal takes an object of a class instead."""
+    before, after, types, _ = landing
+    opening = open_bracket(before) if before[-1:] in (["("], ["{"], [","]) else None
+    callee = "".join(before[:opening][-1:]) if opening else ""
+    # A number takes no literal, so such an overload has no say. A `bool` does take one.
+    received = [each for each in types.of_receiver(before) if not _is_number(each)]
+    if not received and callee in (_TAKING_STRINGS if class_name == "string" else ("string",)):
+        received = [["std", "::", callee, CONSTRUCTOR]]
+    is_last = after[0] != ","
+    return bool(received) and all(_takes(each, class_name, is_last=is_last) for each in received)
+
+
+def _takes(declared: Words, class_name: str, *, is_last: bool) -> bool:
+    """Whether a type, or a container of the standard library, takes an object of a class."""
+    if not {"*", "&&", "char"}.isdisjoint(declared):
         return False
-    if place.before[-2:] in (["string", "("], ["string", "{"], [class_name, "("]):
+    is_one_string = _class_named_by(declared) in ("string", "string_view") and "[" not in declared
+    # In `s.append(TEXT, 2)`, the number is a length for a pointer, and a position for a class.
+    if not is_last and declared[-1] in (METHOD, CONSTRUCTOR):
+        is_container = "<" in declared
+        if is_one_string or (declared[-1] == METHOD and not is_container):
+            return False
+    if class_name == "string_view" and is_one_string and declared[-1] in (METHOD, CONSTRUCTOR):
         return True
-    # A `std::string` converts to a view of it, but not the other way round.
-    accepted = {class_name, "string_view"} if class_name == "string" else {class_name}
-    types = receiving_types(site.project, site.source, site.start, place.before)
-    return any("*" not in declared and accepted.intersection(declared) for declared in types)
+    return class_name in declared or (class_name == "string" and "std" in declared)
 
 
-def _is_joined_to_string(site: Site, place: Surrounded) -> bool:
-    """Whether a `+` beside a literal joins two strings, and moves no pointer."""
-    if place.before[-1:] == ["+"]:
-        # The sum may start further left, but it is a string if any operand there is one.
-        operands = list(takewhile(lambda word: word not in _BEFORE_SUMS, reversed(place.before)))
-    else:
-        operands = list(takewhile(lambda word: word not in ("+", "(", ")", ";"), place.after[1:]))
-    declarations = site.project.declarations
-    for name in filter(is_name, operands):
-        is_library_string = name in ("string", "to_string", "str")
-        if is_library_string or declarations.is_of_class_type(name, site.source, site.start):
+def _is_number(declared: Words) -> bool:
+    """Whether a type is arithmetic, and no `bool`, pointer, array or container."""
+    return any(map(is_primitive_type, declared)) and {"*", "[", "<", "bool"}.isdisjoint(declared)
+
+
+def _has_string_beside(landing: _Landing, sign: str) -> bool:
+    """Whether the other operand of a `+` or a comparison is a string, and no pointer or number."""
+    before, after, types, _ = landing
+    if before[-1:] != [sign]:
+        return _is_string(types, _first_operand(after[1:]))
+    # A sum is a string if any operand to its left is one, so go back from `+` to `+`.
+    while before[-1:] == [sign]:
+        before = before[:-1]
+        if _is_string(types, before):
             return True
+        before = before[:-1]
     return False
 
 
-def _is_whole_value(place: Surrounded) -> bool:
-    """Whether no operator follows some code, which something precedes."""
-    return bool(place.before) and "".join(place.after[:1]) in (";", ",", ")", "]", "}")
+def _first_operand(code: Words) -> Words:
+    """Give the names, members and calls that some code starts with, such as `a.b(c)`."""
+    end = 0
+    while end < len(code) and (is_name(code[end]) or code[end] in ("::", ".", "->", "(")):
+        end = (matching_bracket(code, end) or end) + 1 if code[end] == "(" else end + 1
+    return code[:end]
+
+
+def _is_string(types: DeclaredTypes, code: Words) -> bool:
+    """Whether the operand that some code ends in is declared as a string, or a view of one."""
+    if found := types.of_operand(code):
+        return all(_class_named_by(declared) in ("string", "string_view") for declared in found)
+    opening = matching_bracket(code, len(code) - 1) if code[-1:] == [")"] else None
+    return bool(opening) and code[(opening or 0) - 1] in _GIVING_STRINGS

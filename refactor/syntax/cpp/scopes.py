@@ -15,6 +15,7 @@ from refactor.syntax.cpp.blocks import (
     is_in_initializer,
     without_template_arguments,
 )
+from refactor.syntax.cpp.brackets import matching_bracket
 from refactor.syntax.cpp.context import Position, Statement
 from refactor.syntax.cpp.neighbours import (
     parentheses_at,
@@ -49,6 +50,8 @@ def type_words(declaration: Declaration) -> list[str]:
     """Give the words of the type in a declaration, without its template arguments."""
     source, start = declaration.source, declaration.start
     before = without_template_arguments(whole_head_before(source, start))
+    while before[:2] == ["[", "["] and (closing := matching_bracket(before, index=0)):
+        before = before[closing + 1 :]  # an attribute
     if before[-1:] == ["using"]:
         # `using NAME = TYPE;`, of which the first two tokens read here are the name and the `=`.
         after = (token.text for token in tokens_after(source, start))

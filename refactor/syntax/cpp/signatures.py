@@ -208,6 +208,22 @@ def without_default(parameter: Tokens) -> Tokens:
     return tuple(takewhile(lambda token: token.text != "=", parameter))
 
 
+def parameter_types(tokens: Sequence[Token]) -> list[list[str]] | None:
+    """List the words of each parameter of a declaration, without its name and its default.
+
+    Give None if it declares no function.
+    """
+    signature = read_signature(tokens)
+    if not signature or signature.parameters is None:
+        return None
+    types = [list(words(without_default(parameter))) for parameter in signature.parameters]
+    for written in types:
+        *_, previous, last = ("::", *written)
+        if last.isidentifier() and last not in KEYWORDS and previous not in ("::", "const"):
+            written.pop()
+    return types
+
+
 def _template_parameter(tokens: Tokens) -> TemplateParameter:
     """Read one parameter of a `template <...>`, such as `class T = int` or `int... kN`."""
     *before, last = words(without_default(tokens)) or ("",)

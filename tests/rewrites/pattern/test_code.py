@@ -638,3 +638,9 @@ def test_a_function_that_a_header_declares_through_a_macro_comes_in_time(project
     project.write({"a.h": "#define API(t) t\nAPI(int) fresh(int);\n", "a.c": source})
     project.apply("--strict", "--rewrite", "old($X)=>fresh($X)")
     assert project.read("a.c") == source.replace("old", "fresh")
+
+
+def test_a_pattern_may_be_a_lambda(project):
+    project.write({"a.cc": "void f() { auto g = [] { Say(1); }; }\n"})
+    project.apply("--rewrite", "[] { Say($X); }=>Sayer($X)")
+    assert project.read("a.cc") == "void f() { auto g = Sayer(1); }\n"
