@@ -74,13 +74,13 @@ def _needs_literal(site: Site, place: Surrounded) -> bool:
 def _goes_to_array_member(site: Site) -> bool:
     """Whether a string fills a member that is a `char` array, as in `T{NAME}` or `: text(NAME)`."""
     before = statement_before(site.source, site.start)
-    if (opening := open_bracket(before)) is None or before[-1] not in ("(", "{", ","):
-        return False
-    types = DeclaredTypes(site.project, site.source, site.start)
-    # A function's parameter may be written as an array, and is a pointer all the same.
-    received = (
-        types.of_receiver(before) if before[opening] == "{" else types.of_operand(before[:-1])
-    )
+    opening, types = open_bracket(before), DeclaredTypes(site.project, site.source, site.start)
+    if before[-1:] == ["("]:
+        received = types.of_operand(before[:-1])
+    elif before[-1:] in (["{"], [","]) and opening is not None and before[opening] == "{":
+        received = types.of_receiver(before)
+    else:
+        return False  # a parameter may be written as an array, and is a pointer all the same
     return any("char" in each and "*" not in each and each[-1] == "[" for each in received)
 
 

@@ -66,6 +66,7 @@ int Length(const char*);
         ("struct A { const char* s; A() : s{@} {} };", True),
         ("auto a = Named{1, @};", False),
         ("auto a = Pointing{1, @};", True),
+        ("void g(char*, const char[]); char a[4]; g(a, @);", True),
         ("struct A { Named make() { return {1, @}; } };", False),
         ("std::array<char, 4> a = {@};", False),
         ("struct A { std::array<char, 4> s; } a{@};", False),
