@@ -83,6 +83,29 @@ def fills_array_of_characters(project: Project, source: Source, offset: int) -> 
     return target is not None and _holds_characters(project, target, members)
 
 
+def stores_array_of_characters(project: Project, container: Words) -> bool:
+    """Whether a class of the standard library holds a `char` array, in itself or in an element."""
+    for index, word in enumerate(container):
+        if word == "array" and _character_of_library_array(container[index:]):
+            return True
+        is_by_value = "*" not in container[index + 1 : index + 2]
+        if is_by_value and _has_array_of_characters(project, word, frozenset()):
+            return True
+    return False
+
+
+def _has_array_of_characters(project: Project, class_name: str, outer: frozenset[str]) -> bool:
+    """Whether an aggregate has a `char` array at any depth. It is a member of the `outer` ones."""
+    if class_name in outer:  # two classes share a name
+        return False
+    return any(
+        (member.dimensions and _is_character(project, member))
+        or _has_array_of_characters(project, member.specifiers[-1], outer | {class_name})
+        for member in _members_of_class(project, class_name)
+        if not member.is_pointer
+    )
+
+
 def _holds_characters(project: Project, target: Declarator, members: list[Declarator]) -> bool:
     """Whether a value for `target` may go to a `char` array, with inner braces left out."""
     if target.is_pointer:

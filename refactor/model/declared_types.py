@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from refactor.model.aggregates import ways_to_initialize
 from refactor.model.project import Project
 from refactor.syntax.cpp.blocks import LONGEST_HEAD, Block, Scope, blocks_around
-from refactor.syntax.cpp.brackets import matching_bracket, outside_brackets
+from refactor.syntax.cpp.brackets import matching_bracket, opening_of, outside_brackets
 from refactor.syntax.cpp.neighbours import text_after, tokens_after, tokens_before
 from refactor.syntax.cpp.operands import Words, is_name
 from refactor.syntax.cpp.scopes import Declaration, type_words, whole_head_before
@@ -133,6 +133,11 @@ class DeclaredTypes:
             return [_element_of(declared) for declared in self.of_receiver(head)]
         if last == ")":  # C's `(struct T){`
             return [head[matching_bracket(head, len(head) - 1) :]]
+        if last in (">", ">>"):  # as in `std::vector<T>{`
+            start = max(opening_of(head, len(head) - 1) - 1, 0)
+            while start >= 2 and head[start - 1] == "::":
+                start -= 2
+            return [head[start:]]
         return self.of_operand(_without_dimensions(head))
 
     def _of_initializer(self, declared: Words, position: int) -> list[Words]:

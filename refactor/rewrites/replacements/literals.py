@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
-from refactor.model.aggregates import declarators, fills_array_of_characters
+from refactor.model.aggregates import (
+    declarators,
+    fills_array_of_characters,
+    stores_array_of_characters,
+)
 from refactor.model.declared_types import DeclaredTypes, open_bracket, statement_before
 from refactor.rewrites.left import Left
 from refactor.rewrites.replacements.sides import Side
@@ -79,6 +83,10 @@ def _goes_to_array_member(site: Site) -> bool:
         received = types.of_operand(before[:-1])
     elif before[-1:] in (["{"], [","]) and opening is not None and before[opening] == "{":
         received = types.of_receiver(before)
+        # Which part of a library's class some braces fill is not known, so any of them may be it.
+        containers = (each for each in received if "std" in each)
+        if any(stores_array_of_characters(site.project, each) for each in containers):
+            return True
     else:
         return False  # a parameter may be written as an array, and is a pointer all the same
     return any("char" in each and "*" not in each and each[-1] == "[" for each in received)

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support import execute
 
+LIBRARY_HEADERS = "#include <array>\n#include <utility>\n#include <vector>\n"
 START = """\
-namespace std { template <class T, int N> struct array { T items[N]; }; }
 constexpr char kS[] = "ab";
 struct Named { int id; char name[8]; };
 struct Pointing { int id; const char* name; };
@@ -71,17 +71,30 @@ int Length(const char*);
         ("std::array<char, 4> a = {@};", False),
         ("struct A { std::array<char, 4> s; } a{@};", False),
         ("std::array<const char*, 4> a = {@};", True),
+        ("std::array<Named, 1> a{{{1, @}}};", False),
+        ("std::array<Named, 1> a = {{1, @}};", False),
+        ("std::array<Named, 1> a = {1, @};", False),
+        ("auto a = std::array<Named, 1>{{{1, @}}};", False),
+        ("auto a = std::vector<Named>{{1, @}};", False),
+        ("std::vector<std::pair<int, Named>> a{{1, {1, @}}};", False),
+        ("std::vector<std::array<char, 4>> a{{@}};", False),
+        ("struct In { Named n; }; std::array<In, 1> a{{{{1, @}}}};", False),
+        ("std::pair<const char*, Named*> a = {@, nullptr};", True),
+        ("std::pair<int, Named> a = {1, {1, @}};", False),
+        ("std::array<Pointing, 1> a{{{1, @}}};", True),
+        ("std::vector<Named> a; a.push_back({1, @});", False),
     ],
 )
 def test_a_constant_replaces_a_string_only_where_it_compiles(project, need, code, is_right):
     function = f"#define USE S\nvoid f() {{ {code.replace('@', 'S')} }}\n"
-    project.write({"a.cc": f'{START}#define S "ab"\n{function}'})
+    start = LIBRARY_HEADERS + START if "std::" in code else START
+    project.write({"a.cc": f'{start}#define S "ab"\n{function}'})
     assert execute([need("g++"), "-fsyntax-only", "a.cc"], project.root).status == 0
     if is_right:
         assert project.run("apply", "--replace", "S=kS").status == 0
     else:
         assert "literal" in project.refuses("--replace", "S=kS").err
-        project.write({"a.cc": f"{START}#define S kS\n{function}"})
+        project.write({"a.cc": f"{start}#define S kS\n{function}"})
     assert (execute(["g++", "-fsyntax-only", "a.cc"], project.root).status == 0) == is_right
 
 
