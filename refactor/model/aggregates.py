@@ -15,7 +15,7 @@ from refactor.syntax.cpp.scopes import type_words, whole_head_before
 from refactor.syntax.cpp.signatures import parameter_types
 from refactor.syntax.source import Source
 
-_CHARACTERS = {"char", "wchar_t", "char8_t", "char16_t", "char32_t", "int8_t", "uint8_t"}
+CHARACTERS = {"char", "wchar_t", "char8_t", "char16_t", "char32_t", "int8_t", "uint8_t"}
 _BEFORE_CONSTRUCTORS = ("explicit", "constexpr", "inline")
 _NO_DATA_MEMBERS = {"static", "typedef", "using", "friend", "template"}
 
@@ -58,70 +58,39 @@ def _character_of_library_array(declaration: Words) -> str | None:
     start = declaration.index("<") if "<" in declaration else 0
     arguments = list(takewhile(lambda word: word != ",", declaration[start:]))
     is_array = start > 0 and declaration[start - 1] == "array"
-    return arguments[-1] if is_array and arguments[-1] in _CHARACTERS else None
+    return arguments[-1] if is_array and arguments[-1] in CHARACTERS else None
 
 
-def fills_array_of_characters(project: Project, source: Source, offset: int) -> bool:
-    """Whether a value in braces initializes a `char` array, as it may in `Person p = {1, NAME}`."""
+def part_filled_at(project: Project, source: Source, offset: int) -> Declarator | None:
+    """Find the element or member that a value in a variable's braces is for, by its position."""
     lists = list(takewhile(lambda block: block.is_initializer, blocks_around(source, offset)))
     variables = declarators(whole_head_before(source, lists[-1].start)) if lists else []
     if not variables:
-        return False
+        return None
     target: Declarator | None = variables[-1]
-    members = _members_of_class_before(source, lists[-1])
+    body = body_of_class_before(lists[-1])
+    members = list(_data_members(body)) if body else []
     # Each pair of braces leads one level down: to the next pair, and at last to the value.
     for block, inner in zip(lists[::-1], [*(b.start for b in lists[-2::-1]), offset], strict=True):
         if not target or target.is_pointer:
-            return False
-        if target.dimensions == 1 and _is_character(project, target):
-            return True  # as in `char a[] = {NAME}`
+            return target
+        if target.dimensions == 1 and is_character_array(project, target):
+            return target  # as in `char a[] = {NAME}`
         if target.dimensions:
             target = target._replace(dimensions=target.dimensions - 1)
         else:
             target = _member_filled_at(members or _members_of(project, target), block, inner)
             members = []
-    return target is not None and _holds_characters(project, target, members)
+    return target
 
 
-def stores_array_of_characters(project: Project, container: Words) -> bool:
-    """Whether a class of the standard library holds a `char` array, in itself or in an element."""
-    for index, word in enumerate(container):
-        if word == "array" and _character_of_library_array(container[index:]):
-            return True
-        is_by_value = "*" not in container[index + 1 : index + 2]
-        if is_by_value and _has_array_of_characters(project, word, frozenset()):
-            return True
-    return False
-
-
-def _has_array_of_characters(project: Project, class_name: str, outer: frozenset[str]) -> bool:
-    """Whether an aggregate has a `char` array at any depth. It is a member of the `outer` ones."""
-    if class_name in outer:  # two classes share a name
+def is_character_array(project: Project, declared: Declarator) -> bool:
+    """Whether something is an array of characters, or of an alias of them."""
+    if not declared.dimensions or declared.is_pointer:
         return False
-    return any(
-        (member.dimensions and _is_character(project, member))
-        or _has_array_of_characters(project, member.specifiers[-1], outer | {class_name})
-        for member in _members_of_class(project, class_name)
-        if not member.is_pointer
-    )
-
-
-def _holds_characters(project: Project, target: Declarator, members: list[Declarator]) -> bool:
-    """Whether a value for `target` may go to a `char` array, with inner braces left out."""
-    if target.is_pointer:
-        return False
-    inner = members or _members_of(project, target)
-    return any(
-        part.dimensions and not part.is_pointer and _is_character(project, part)
-        for part in (target, *inner)
-    )
-
-
-def _is_character(project: Project, declared: Declarator) -> bool:
-    """Whether the type of some array's elements is a character's, or an alias of one."""
     aliases = (found for found in project.declarations.of(declared.specifiers[-1]) if found.is_type)
     spellings = (declared.specifiers, *map(type_words, aliases))
-    return any("*" not in words and not _CHARACTERS.isdisjoint(words) for words in spellings)
+    return any("*" not in words and not CHARACTERS.isdisjoint(words) for words in spellings)
 
 
 def _member_filled_at(members: list[Declarator], block: Block, offset: int) -> Declarator | None:
@@ -135,25 +104,25 @@ def _member_filled_at(members: list[Declarator], block: Block, offset: int) -> D
 
 def _members_of(project: Project, declared: Declarator) -> list[Declarator]:
     """List the data members of a variable's class, if that is an aggregate of the project's."""
-    return _members_of_class(project, declared.specifiers[-1])
+    return members_of_class(project, declared.specifiers[-1])
 
 
 @per_project
-def _members_of_class(project: Project, name: str) -> list[Declarator]:
-    body = _body_of_class(project, name)
+def members_of_class(project: Project, name: str) -> list[Declarator]:
+    body = body_of_class(project, name)
     return list(_data_members(body)) if body else []
 
 
 @per_project
 def ways_to_initialize(project: Project, name: str) -> list[list[Words]]:
     """List the types of each constructor's parameters, or else those of an aggregate's members."""
-    if members := _members_of_class(project, name):
+    if members := members_of_class(project, name):
         return [[member.type_words for member in members]]
-    body = _body_of_class(project, name)
+    body = body_of_class(project, name)
     return [list(types) for types in _constructors(body)] if body else []
 
 
-def _body_of_class(project: Project, name: str) -> Block | None:
+def body_of_class(project: Project, name: str) -> Block | None:
     types = (found for found in project.declarations.of(name) if found.is_type)
     return next(filter(None, (_body_of(found.source, found.start, name) for found in types)), None)
 
@@ -170,12 +139,13 @@ def _body_of(source: Source, start: int, name: str) -> Block | None:
     return None
 
 
-def _members_of_class_before(source: Source, braces: Block) -> list[Declarator]:
-    """List the members of the class in `struct {...} a = {...}`, for the last of those braces."""
+def body_of_class_before(braces: Block) -> Block | None:
+    """Find the class's body in `struct {...} a = {...}`, from the last of those braces."""
+    source = braces.source
     if "}" not in whole_head_before(source, braces.start):
-        return []
+        return None
     body = next(blocks_around(source, source.data.rfind(b"}", 0, braces.start)), None)
-    return list(_data_members(body)) if body and body.scope is Scope.CLASS else []
+    return body if body and body.scope is Scope.CLASS else None
 
 
 def _items_of(body: Block) -> list[Item]:
@@ -190,9 +160,15 @@ def _constructors(body: Block) -> Iterator[list[list[str]]]:
             yield parameter_types(tokens) or []
 
 
+def data_declarations(body: Block) -> Iterator[Words]:
+    """Yield the words of each declaration of data members in a class's body."""
+    for item in _items_of(body):
+        if _NO_DATA_MEMBERS.isdisjoint(item.words[:2]) and declarators(item.words):
+            yield item.words
+
+
 def _data_members(body: Block) -> Iterator[Declarator]:
     """Yield a class's data members. One with a constructor has none that braces could fill."""
     if not list(_constructors(body)):
-        for item in _items_of(body):
-            if _NO_DATA_MEMBERS.isdisjoint(item.words[:2]):
-                yield from declarators(item.words)
+        for declaration in data_declarations(body):
+            yield from declarators(declaration)

@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from refactor.model.aggregates import ways_to_initialize
 from refactor.model.project import Project
 from refactor.syntax.cpp.blocks import LONGEST_HEAD, Block, Scope, blocks_around
-from refactor.syntax.cpp.brackets import matching_bracket, opening_of, outside_brackets
+from refactor.syntax.cpp.brackets import matching_bracket, outside_brackets
 from refactor.syntax.cpp.neighbours import text_after, tokens_after, tokens_before
 from refactor.syntax.cpp.operands import Words, is_name
 from refactor.syntax.cpp.scopes import Declaration, type_words, whole_head_before
@@ -37,7 +37,7 @@ class DeclaredTypes:
 
     def of_operand(self, code: Words) -> list[Words]:
         """List the types of the variable, member or call that some code ends in."""
-        return [self.of(found) for found in self._meant_by(_without_last_call(code))]
+        return [self.of(found) for found in self.meant_by(_without_last_call(code))]
 
     def of_receiver(self, before: Words) -> list[Words]:
         """List the types of what receives the value that follows some words of a statement.
@@ -88,7 +88,7 @@ class DeclaredTypes:
         aliases = (type_words(d) for d in self.project.declarations.of(names[-1]) if d.is_type)
         return [*written, *next(macros, []), *next(aliases, [])]
 
-    def _meant_by(self, code: Words) -> list[Declaration]:
+    def meant_by(self, code: Words) -> list[Declaration]:
         """List the declarations that the name at the end of some code may stand for."""
         *_, qualifier, sign, name = ("", "", "", *code)
         if not is_name(name):
@@ -113,7 +113,7 @@ class DeclaredTypes:
 
     def _overloads_of(self, callee: Words) -> Iterator[list[Words]]:
         """Yield the parameters of each function that some code may end in the name of."""
-        for found in self._meant_by(callee):
+        for found in self.meant_by(callee):
             # In `T name(value)`, the parentheses around the place only look like parameters.
             between = set(self._source.data[found.start : self._offset])
             is_declared_here = (
@@ -133,11 +133,6 @@ class DeclaredTypes:
             return [_element_of(declared) for declared in self.of_receiver(head)]
         if last == ")":  # C's `(struct T){`
             return [head[matching_bracket(head, len(head) - 1) :]]
-        if last in (">", ">>"):  # as in `std::vector<T>{`
-            start = max(opening_of(head, len(head) - 1) - 1, 0)
-            while start >= 2 and head[start - 1] == "::":
-                start -= 2
-            return [head[start:]]
         return self.of_operand(_without_dimensions(head))
 
     def _of_initializer(self, declared: Words, position: int) -> list[Words]:

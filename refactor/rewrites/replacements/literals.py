@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
-from refactor.model.aggregates import (
-    declarators,
-    fills_array_of_characters,
-    stores_array_of_characters,
-)
-from refactor.model.declared_types import DeclaredTypes, open_bracket, statement_before
+from refactor.model.aggregates import declarators
+from refactor.model.character_arrays import may_fill_character_array
+from refactor.model.declared_types import open_bracket
 from refactor.rewrites.left import Left
+from refactor.rewrites.replacements.literal_landings import Landing, landings_of
 from refactor.rewrites.replacements.sides import Side
 from refactor.rewrites.replacements.sites import MATCH, Site, Surrounded, tagged
 from refactor.syntax.cpp.blocks import head_before
@@ -35,7 +33,8 @@ def check_literal_can_go(old: Side, new: Side) -> None:
     )
     if not was_literal or may_be_literal:
         return
-    if any(_needs_literal(site, place) for place in _places_of(old)):
+    is_needed = any(_needs_literal(site, place) for place in _places_of(old))
+    if is_needed or any(map(_may_fill_character_array, landings_of(site))):
         raise Left("only a string literal can stand here", "Write the literal out, or exempt it.")
 
 
@@ -57,11 +56,11 @@ def _places_of(old: Side) -> Iterator[Surrounded]:
 
 
 def _needs_literal(site: Site, place: Surrounded) -> bool:
-    """Whether a string is a message, an attribute's argument, assembly or a `char` array."""
+    """Whether a string is a message, an attribute's argument, assembly or follows `char a[] =`."""
     before = place.before
     if place.after[:1] not in ([], [";"], [","], [")"], ["}"], [":"], ["::"], ["{"]):
         return False  # it is an operand, as in `NAME[0]`
-    if before[-1:] == ["extern"] or _goes_to_array_member(site):
+    if before[-1:] == ["extern"]:
         return True
     if callees := list(open_callees(before)):
         is_message = callees[0] in ("static_assert", "_Static_assert") and before[-1] == ","
@@ -71,25 +70,30 @@ def _needs_literal(site: Site, place: Surrounded) -> bool:
         statement = list(takewhile(lambda word: word not in (";", "{", "}"), reversed(before)))
         declared = declarators(statement[::-1])
         return bool(declared) and bool(declared[-1].dimensions) and not declared[-1].is_pointer
-    is_item = before[-1:] in (["{"], [","], ["="])
-    return is_item and fills_array_of_characters(site.project, site.source, site.start)
+    return False
 
 
-def _goes_to_array_member(site: Site) -> bool:
-    """Whether a string fills a member that is a `char` array, as in `T{NAME}` or `: text(NAME)`."""
-    before = statement_before(site.source, site.start)
-    opening, types = open_bracket(before), DeclaredTypes(site.project, site.source, site.start)
-    if before[-1:] == ["("]:
-        received = types.of_operand(before[:-1])
-    elif before[-1:] in (["{"], [","]) and opening is not None and before[opening] == "{":
-        received = types.of_receiver(before)
-        # Which part of a library's class some braces fill is not known, so any of them may be it.
-        containers = (each for each in received if "std" in each)
-        if any(stores_array_of_characters(site.project, each) for each in containers):
-            return True
-    else:
-        return False  # a parameter may be written as an array, and is a pointer all the same
-    return any("char" in each and "*" not in each and each[-1] == "[" for each in received)
+def _may_fill_character_array(landing: Landing) -> bool:
+    """Whether a string may fill a `char` array, as in `T{NAME}` or a constructor's `text(NAME)`."""
+    if landing.after[:1] not in ([","], [")"], ["}"]):
+        return False
+    if landing.before[-1:] == ["("]:
+        received = landing.types.of_operand(landing.before[:-1])
+        return any("char" in each and "*" not in each and each[-1] == "[" for each in received)
+    return _is_item_of_list(landing.before) and may_fill_character_array(
+        landing.types, landing.source, landing.start
+    )
+
+
+def _is_item_of_list(before: Words) -> bool:
+    """Whether a value stands directly in braces, with or without a designator such as `.a =`."""
+    opening = open_bracket(before)
+    if opening is not None and before[opening] == "(":
+        return False
+    if before[-1:] == ["="]:
+        item = list(takewhile(lambda word: word not in ("{", ","), reversed(before)))
+        return item[-1] in (".", "[")
+    return before[-1:] in (["{"], [","])
 
 
 def _is_in_attribute(site: Site, before: Words) -> bool:

@@ -5,9 +5,7 @@ A literal is an array, and passes for a pointer. A pointer has no length, and a 
 written only where the declarations around it show that it means the same.
 """
 
-from collections.abc import Iterator
-from itertools import islice, takewhile
-from typing import NamedTuple
+from itertools import takewhile
 
 from refactor.model.conversions import words_of_class_definition
 from refactor.model.declared_types import (
@@ -15,16 +13,12 @@ from refactor.model.declared_types import (
     METHOD,
     DeclaredTypes,
     open_bracket,
-    statement_before,
 )
 from refactor.model.system_macros import platforms_defining_or_declaring
 from refactor.rewrites.left import Left
-from refactor.rewrites.replacements.landings import Use, landings, uses_in_code
+from refactor.rewrites.replacements.literal_landings import Landing, landings_of
 from refactor.rewrites.replacements.sides import Side
-from refactor.rewrites.replacements.sites import Site
-from refactor.syntax.cpp.blocks import LONGEST_HEAD, Scope, blocks_around
 from refactor.syntax.cpp.brackets import matching_bracket
-from refactor.syntax.cpp.neighbours import text_after, tokens_after
 from refactor.syntax.cpp.operands import Words, is_name
 from refactor.syntax.cpp.snippets import is_primitive_type
 
@@ -36,15 +30,6 @@ _TAKING_STRINGS = {"string", "string_view", "path", "regex", "stoi", "stol", "st
 _TAKING_STRINGS |= {"runtime_error", "logic_error", "invalid_argument", "out_of_range"}
 _GIVING_STRINGS = {"string", "to_string", "str", "substr"}
 _ENDS_OF_VALUES = ([";"], [","], [")"], ["]"], ["}"])
-
-
-class _Landing(NamedTuple):
-    """A place where the literal stands once macros are expanded, without parentheses of its own."""
-
-    before: Words
-    after: Words
-    types: DeclaredTypes
-    is_static_in_c: bool  # it stands in C, outside all functions
 
 
 def check_constant_serves_for_literal(old: Side, new: Side) -> None:
@@ -59,11 +44,11 @@ def check_constant_serves_for_literal(old: Side, new: Side) -> None:
         # An outside function has no known result, but gives no array.
         for declared in types.of_operand(code) or ([[]] if is_call else []):
             if "[" not in declared:
-                for landing in _landings_of(site):
+                for landing in landings_of(site):
                     _check_type_serves(declared, landing)
 
 
-def _check_type_serves(declared: Words, landing: _Landing) -> None:
+def _check_type_serves(declared: Words, landing: Landing) -> None:
     """Raise Left if a value whose `declared` type is no array cannot stand for a literal."""
     advice = "Declare the constant as an array of `char`, or change this use by hand."
     if landing.before[-1:] == ["sizeof"] and landing.after[:1] != ["["]:
@@ -76,35 +61,6 @@ def _check_type_serves(declared: Words, landing: _Landing) -> None:
         raise Left(f"nothing shows that a {class_name} can stand for the literal here", advice)
 
 
-def _landings_of(site: Site) -> Iterator[_Landing]:
-    """Yield each place that a match reaches, through the macros around it and those it is in."""
-    project, macro = site.project, text_after(site.source, site.start)
-    # In a macro that the project never uses, its body is all that can be judged.
-    for use in list(uses_in_code(site)) or [Use(site.source, site.start, site.end, "this")]:
-        types = DeclaredTypes(project, use.source, use.start)
-        in_function = any(
-            block.scope is Scope.LOCAL and not block.is_initializer
-            for block in blocks_around(use.source, use.start)
-        )
-        is_static_in_c = not in_function and project.is_read_as_c(use.source, use.start)
-        places = landings(project, use, macro) if is_name(macro) else [(use.source, use.start)]
-        for source, start in places:
-            tokens = tokens_after(source, start)
-            first = next(tokens)
-            # The match may be a call, but in an expansion it is one word.
-            rest = tokens_after(source, use.end if source == use.source else first.end)
-            before = statement_before(source, start)
-            after = [token.text for token in islice(rest, LONGEST_HEAD)]
-            while before[-1:] == ["("] and after[:1] == [")"] and not _is_callee(before[-2:-1]):
-                before, after = before[:-1], after[1:]
-            yield _Landing(before, after, types, is_static_in_c)
-
-
-def _is_callee(last: Words) -> bool:
-    """Whether a `(` after a word, given as a list of at most one, opens a call."""
-    return any(is_name(word) or word in (")", "]", ">") for word in last)
-
-
 def _class_named_by(declared: Words) -> str:
     """Name the class in the words of a type. Give "" for a pointer, a character or their like."""
     names = list(filter(is_name, takewhile(lambda word: word != "<", declared)))
@@ -113,9 +69,9 @@ def _class_named_by(declared: Words) -> str:
     return "" if is_scalar or platforms_defining_or_declaring(names[-1:]) else "".join(names[-1:])
 
 
-def _needs_array(landing: _Landing) -> bool:
+def _needs_array(landing: Landing) -> bool:
     """Whether a string is the range of a `for`, or goes to a function that takes an array."""
-    before, after, types, _ = landing
+    before, after, types = landing.before, landing.after, landing.types
     if after[:1] not in _ENDS_OF_VALUES:
         return False
     if before[-1:] == [":"] and "for" in before and "?" not in before:
@@ -125,7 +81,7 @@ def _needs_array(landing: _Landing) -> bool:
     return before[-1:] == ["("] and not _TAKING_ARRAYS.isdisjoint(before[-2:-1])
 
 
-def _takes_class(landing: _Landing, class_name: str) -> bool:
+def _takes_class(landing: Landing, class_name: str) -> bool:
     """Whether the code around a string shows that an object of a class means the same there."""
     previous, following = "".join(landing.before[-1:]), "".join(landing.after[:1])
     if "+" in (previous, following):
@@ -137,7 +93,7 @@ def _takes_class(landing: _Landing, class_name: str) -> bool:
     return landing.after[:1] in _ENDS_OF_VALUES and _is_received_as(landing, class_name)
 
 
-def _stream_takes(landing: _Landing, class_name: str) -> bool:
+def _stream_takes(landing: Landing, class_name: str) -> bool:
     """Whether the stream that starts a chain of `<<` can print a class, as the library's can."""
     statement = list(takewhile(lambda word: word not in ("{", "}"), reversed(landing.before)))
     stream = list(takewhile(lambda word: word != "<<", reversed(statement)))
@@ -149,9 +105,9 @@ def _stream_takes(landing: _Landing, class_name: str) -> bool:
     return True
 
 
-def _is_received_as(landing: _Landing, class_name: str) -> bool:
+def _is_received_as(landing: Landing, class_name: str) -> bool:
     """Whether all that could receive the literal takes an object of a class instead."""
-    before, after, types, _ = landing
+    before, after, types = landing.before, landing.after, landing.types
     opening = open_bracket(before) if before[-1:] in (["("], ["{"], [","]) else None
     callee = "".join(before[:opening][-1:]) if opening else ""
     # A number takes no literal, so such an overload has no say. A `bool` does take one.
@@ -182,9 +138,9 @@ def _is_number(declared: Words) -> bool:
     return any(map(is_primitive_type, declared)) and {"*", "[", "<", "bool"}.isdisjoint(declared)
 
 
-def _has_string_beside(landing: _Landing, sign: str) -> bool:
+def _has_string_beside(landing: Landing, sign: str) -> bool:
     """Whether the other operand of a `+` or a comparison is a string, and no pointer or number."""
-    before, after, types, _ = landing
+    before, after, types = landing.before, landing.after, landing.types
     if before[-1:] != [sign]:
         return _is_string(types, _first_operand(after[1:]))
     # A sum is a string if any operand to its left is one, so go back from `+` to `+`.

@@ -12,8 +12,10 @@ struct Pointing { int id; const char* name; };
 struct Outer { Pointing first; Named named; const char *x, *y; char z[4]; };
 struct Built { Built(const char*); char text[8]; };
 struct Working { const char* name; void f() { char buffer[8]; } static char shared[8]; };
+template <class T> struct Box { T item; };
 typedef unsigned char byte;
 int Length(const char*);
+#define SAME(a) a
 #define ASSERT(a, text) static_assert(a, text)
 #define ARRAY(name, text) char name[] = text
 """
@@ -83,6 +85,29 @@ int Length(const char*);
         ("std::pair<int, Named> a = {1, {1, @}};", False),
         ("std::array<Pointing, 1> a{{{1, @}}};", True),
         ("std::vector<Named> a; a.push_back({1, @});", False),
+        ("Named a = {1, SAME(@)};", False),
+        ("Pointing a = {1, SAME(@)};", True),
+        ("Named a = {1, USE};", False),
+        ("Named a = {1, (@)};", False),
+        ("auto g = [](int, Named) {}; g(1, {1, @});", False),
+        ("struct In { Named n; } a = {1, @};", False),
+        ('struct P { Pointing p; char z[4]; const char* q; }; P a = {1, "x", @};', False),
+        ('struct P { Pointing p; char z[4]; const char* q; }; P a = {{1, "x"}, "y", @};', True),
+        ('struct P { const char* n[2]; char z[4]; const char* q; }; P a = {"a", "b", @};', False),
+        ('struct P { const char* n[2]; char z[4]; }; P a = {{"a", @}, "y"};', True),
+        ('struct P { const char* s; char z[4]; }; std::vector<P> a = {{@, "y"}};', True),
+        ("struct B : Named {}; B b{{1, @}};", False),
+        ("Box<Named> a{{1, @}};", False),
+        ("Box<Pointing> a{{1, @}};", True),
+        ("Box<char[4]> a{@};", False),
+        ("using T = std::vector<Named>; T a{{1, @}};", False),
+        ("using std::vector; vector<Named> a; a.push_back({1, @});", False),
+        ("std::vector<Named> a{{.id = 1, .name = @}};", False),
+        ("Named a[2]; a[0] = {1, @};", False),
+        ("char* a = new char[8]{@};", False),
+        ("auto g = [](Named) {}; g({1, @});", False),
+        ("auto g = []() -> Named { return {1, @}; };", False),
+        ("Named n; const char *a = @, *b = @;", True),
     ],
 )
 def test_a_constant_replaces_a_string_only_where_it_compiles(project, need, code, is_right):
